@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"github.com/ingot/ingot/builder/internal/grub"
+	"github.com/ingot/ingot/builder/internal/workdir"
 	"github.com/ingot/ingot/chroot"
 	"github.com/ingot/ingot/formats/disk"
 	"github.com/ingot/ingot/formats/tree"
@@ -34,7 +35,9 @@ func (b *build) export() (*Result, error) {
 			return nil, err
 		}
 	}
-	if err := inOrder(b.attachHookFiles, b.attachLock, b.attachRecord); err != nil {
+	err = inOrder(b.attachHookFiles, b.attachLock, b.attachRecord)
+	b.keeping.Wait()
+	if err != nil {
 		return nil, err
 	}
 	files, err := b.outputs.Publish()
@@ -58,6 +61,7 @@ func (b *build) seal() (*tree.Tree, *disk.BIOSBoot, error) {
 		err = b.normaliseTimes(t)
 	}
 	if err == nil {
+		b.cache.Touch()
 		err = b.describeImage(t, bios)
 	}
 	return t, bios, err
@@ -74,6 +78,7 @@ func (b *build) writeImages(ctx context.Context, t *tree.Tree, bios *disk.BIOSBo
 	if err != nil {
 		return err
 	}
+	b.cache.ForgetTree()
 	if b.cache.ReuseOutputs(key, b.outputs) {
 		b.report.Log("cache: the disk is the same as in an earlier build")
 		return nil
@@ -82,14 +87,18 @@ func (b *build) writeImages(ctx context.Context, t *tree.Tree, bios *disk.BIOSBo
 	if err := b.report.Step("make the disk", "", func() error { return b.writeDisk(ctx, raw, size, t, bios) }); err != nil {
 		return err
 	}
-	return b.report.Step("write images", "", func() error {
-		err := b.outputs.WriteDisk(ctx, raw, b.report)
-		if err == nil {
-			b.cache.KeepOutputs(key, b.outputs)
-		}
+	release(rootDir)
+	if err := b.report.Step("write images", "", func() error { return b.outputs.WriteDisk(ctx, raw, b.report) }); err != nil {
 		return err
-	})
+	}
+	release(raw)
+	b.keeping.Go(func() { b.cache.KeepOutputs(key, b.outputs) })
+	return nil
 }
+
+// release gives the space or memory of what is used up to the steps that
+// follow. Whatever it leaves goes with the work folder.
+func release(path string) { go func() { _ = workdir.RemoveAll(path) }() }
 
 func (b *build) writeDisk(ctx context.Context, path string, size int64, t *tree.Tree, bios *disk.BIOSBoot) error {
 	scratch, err := os.MkdirTemp(buildDir, "scratch")

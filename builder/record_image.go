@@ -122,7 +122,6 @@ func (b *build) describeImage(t *tree.Tree, bios *disk.BIOSBoot) error {
 	}
 	if b.cache != nil {
 		// This brings the cache's hashes up to date.
-		b.cache.Touch()
 		if _, err := b.cache.TreeDigest(); err != nil {
 			return err
 		}

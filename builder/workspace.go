@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
 
@@ -49,6 +50,8 @@ type build struct {
 	callerUmask int
 	started     time.Time
 	account     account
+	// keeping copies the disk images to the cache while the record is made.
+	keeping sync.WaitGroup
 }
 
 // prepare sets up the sandbox and everything that the first hook expects.

@@ -128,6 +128,7 @@ func (s *Set) writeFile(ctx context.Context, j *job, in input) error {
 	if err != nil {
 		return err
 	}
+	draft.StartSync()
 	for i, a := range s.algorithms {
 		sidecar, err := publish.Create(j.path + a.suffix())
 		if err != nil {

@@ -5,18 +5,18 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"iter"
 	"os"
-	"runtime"
 	"strconv"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/ingot/ingot/formats/tree"
+	"github.com/ingot/ingot/internal/parallel"
 )
 
 const hashBufferSize = 256 << 10
@@ -77,65 +77,50 @@ func describe(e *tree.Entry) File {
 // It is called from several goroutines.
 type KnownHash func(path string) (sum [sha256.Size]byte, ok bool)
 
-// ListTree lists a tree, hashing on all cores. known may be nil.
-func ListTree(t *tree.Tree, known KnownHash) ([]File, error) {
-	files := make([]File, len(t.Entries))
-	var group errgroup.Group
-	var next atomic.Int64
-	for range runtime.GOMAXPROCS(0) {
-		group.Go(func() (err error) {
-			buffer := make([]byte, hashBufferSize)
-			for i := next.Add(1) - 1; i < int64(len(files)) && err == nil; i = next.Add(1) - 1 {
-				e := &t.Entries[i]
-				if files[i] = describe(e); e.Type == tree.Regular && e.HardLink == "" {
-					files[i].SHA256, err = hashEntry(t, e, known, buffer)
-				}
+// ListTree hashes a tree on all cores, and yields its files one by one, which
+// spares a large tree's list the memory. known may be nil.
+func ListTree(t *tree.Tree, known KnownHash) (iter.Seq[File], error) {
+	sums := make([][sha256.Size]byte, len(t.Entries))
+	err := parallel.Each(len(sums), func(i int) (err error) {
+		if e := &t.Entries[i]; e.Type == tree.Regular {
+			sums[i], err = hashEntry(t, e, known)
+		}
+		return err
+	})
+	return func(yield func(File) bool) {
+		for i := range t.Entries {
+			f := describe(&t.Entries[i])
+			if t.Entries[i].Type == tree.Regular {
+				f.SHA256 = hex.EncodeToString(sums[i][:])
 			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	completeHardLinks(files)
-	return files, nil
+			if !yield(f) {
+				return
+			}
+		}
+	}, err
 }
 
-func hashEntry(t *tree.Tree, e *tree.Entry, known KnownHash, buffer []byte) (string, error) {
+func hashEntry(t *tree.Tree, e *tree.Entry, known KnownHash) (sum [sha256.Size]byte, err error) {
 	if known != nil {
 		if sum, ok := known(e.Path); ok {
-			return hex.EncodeToString(sum[:]), nil
+			return sum, nil
 		}
 	}
 	file, err := os.OpenFile(t.Source(e), os.O_RDONLY|unix.O_NOFOLLOW, 0)
 	if err != nil {
-		return "", err
+		return sum, err
 	}
 	defer file.Close()
-	return hashStream(file, buffer)
+	return hashStream(file)
 }
 
-func hashStream(r io.Reader, buffer []byte) (string, error) {
+var hashBuffers = sync.Pool{New: func() any { return new([hashBufferSize]byte) }}
+
+func hashStream(r io.Reader) ([sha256.Size]byte, error) {
+	buffer := hashBuffers.Get().(*[hashBufferSize]byte)
+	defer hashBuffers.Put(buffer)
 	hash := sha256.New()
 	// The wrapper hides WriteTo, which would make a buffer for every file.
-	_, err := io.CopyBuffer(hash, struct{ io.Reader }{r}, buffer)
-	return hex.EncodeToString(hash.Sum(nil)), err
-}
-
-// completeHardLinks gives further names all that is known of the first.
-func completeHardLinks(files []File) {
-	first := map[string]*File{}
-	for i := range files {
-		if files[i].HardLink != "" {
-			first[files[i].HardLink] = nil
-		}
-	}
-	for i, f := range files {
-		if _, wanted := first[f.Path]; wanted {
-			first[f.Path] = &files[i]
-		} else if original := first[f.HardLink]; original != nil {
-			files[i] = *original
-			files[i].Path, files[i].HardLink = f.Path, f.HardLink
-		}
-	}
+	_, err := io.CopyBuffer(hash, struct{ io.Reader }{r}, buffer[:])
+	return [sha256.Size]byte(hash.Sum(nil)), err
 }

@@ -3,6 +3,8 @@ package inventory
 import (
 	"archive/tar"
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -31,7 +33,7 @@ type Contents struct {
 // ReadTar lists an image in a tar file. Only dpkg's packages can be told.
 func ReadTar(r io.Reader) (*Contents, error) {
 	c := &Contents{}
-	archive, buffer := tar.NewReader(r), make([]byte, hashBufferSize)
+	archive := tar.NewReader(r)
 	for {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
@@ -41,13 +43,13 @@ func ReadTar(r io.Reader) (*Contents, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := c.add(entryOf(header), archive, buffer); err != nil {
+		if err := c.add(entryOf(header), archive); err != nil {
 			return nil, fmt.Errorf("%s: %w", printable(header.Name), err)
 		}
 	}
 }
 
-func (c *Contents) add(e *tree.Entry, content io.Reader, buffer []byte) (err error) {
+func (c *Contents) add(e *tree.Entry, content io.Reader) (err error) {
 	file := describe(e)
 	if e.Type == tree.Regular && e.HardLink == "" {
 		if e.Path == DpkgStatus && e.Size <= maxStatusSize {
@@ -60,7 +62,9 @@ func (c *Contents) add(e *tree.Entry, content io.Reader, buffer []byte) (err err
 			}
 			content = bytes.NewReader(status)
 		}
-		file.SHA256, err = hashStream(content, buffer)
+		var sum [sha256.Size]byte
+		sum, err = hashStream(content)
+		file.SHA256 = hex.EncodeToString(sum[:])
 	}
 	c.Files = append(c.Files, file)
 	return err
@@ -85,4 +89,22 @@ func entryOf(h *tar.Header) *tree.Entry {
 		}
 	}
 	return e
+}
+
+// completeHardLinks gives further names all that is known of the first.
+func completeHardLinks(files []File) {
+	first := map[string]*File{}
+	for i := range files {
+		if files[i].HardLink != "" {
+			first[files[i].HardLink] = nil
+		}
+	}
+	for i, f := range files {
+		if _, wanted := first[f.Path]; wanted {
+			first[f.Path] = &files[i]
+		} else if original := first[f.HardLink]; original != nil {
+			files[i] = *original
+			files[i].Path, files[i].HardLink = f.Path, f.HardLink
+		}
+	}
 }

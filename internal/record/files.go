@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 
@@ -15,15 +16,15 @@ import (
 )
 
 // EncodeFiles returns the content of the file list: gzip, a JSON object a line.
-func EncodeFiles(files []inventory.File) ([]byte, error) {
+func EncodeFiles(files iter.Seq[inventory.File]) ([]byte, error) {
 	var content bytes.Buffer
 	compressor, err := gzip.NewWriterLevel(&content, gzip.BestSpeed)
 	if err != nil {
 		return nil, err
 	}
 	encoder := json.NewEncoder(compressor)
-	for i := range files {
-		if err := encoder.Encode(&files[i]); err != nil {
+	for file := range files {
+		if err := encoder.Encode(file); err != nil {
 			return nil, err
 		}
 	}

@@ -11,6 +11,8 @@ import (
 	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/ingot/ingot/internal/parallel"
 )
 
 // ErrUntouched marks a failure of Apply that has changed nothing.
@@ -25,7 +27,7 @@ func (t *Tracker) Apply(diff *Diff, pack io.ReaderAt) error {
 	}
 	defer os.RemoveAll(staging)
 	staged := func(i int) string { return staging + "/" + strconv.Itoa(i) }
-	if err := inParallel(len(diff.Changed), func(i int) error { return t.stage(&diff.Changed[i], staged(i), pack) }); err != nil {
+	if err := parallel.Each(len(diff.Changed), func(i int) error { return t.stage(&diff.Changed[i], staged(i), pack) }); err != nil {
 		return errors.Join(err, ErrUntouched)
 	}
 
@@ -121,7 +123,7 @@ func (t *Tracker) settle(names map[string]bool) error {
 			nodes = append(nodes, node)
 		}
 	}
-	err := inParallel(len(nodes), func(i int) error {
+	err := parallel.Each(len(nodes), func(i int) error {
 		node, at := nodes[i], t.path(nodes[i].Path)
 		if node.is(unix.S_IFDIR) {
 			if err := node.setTime(at); err != nil {

@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 )
 
@@ -152,22 +150,4 @@ func (c *Content) transfer(move func(chunk []byte, inFile, inPack int64) error) 
 		}
 	}
 	return Hash(hash.Sum(nil)), nil
-}
-
-// inParallel calls work for 0 to n-1 on all cores, until one call fails.
-func inParallel(n int, work func(i int) error) error {
-	var group errgroup.Group
-	var next atomic.Int64
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		group.Go(func() error {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				if err := work(i); err != nil {
-					next.Store(int64(n))
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
 }

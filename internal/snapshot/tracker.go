@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/ingot/ingot/internal/parallel"
 )
 
 // Tracker follows one directory, in which nothing is mounted.
@@ -98,7 +100,7 @@ func (t *Tracker) Scan(pack *Pack) (*Diff, error) {
 	if err := w.visit(unix.AT_FDCWD, t.Dir, "/"); err != nil {
 		return nil, err
 	}
-	if err := inParallel(len(w.suspects), func(i int) error { return t.describe(w.suspects[i], pack) }); err != nil {
+	if err := parallel.Each(len(w.suspects), func(i int) error { return t.describe(w.suspects[i], pack) }); err != nil {
 		return nil, err
 	}
 	diff := &Diff{}

@@ -47,6 +47,7 @@ func BenchmarkScale(b *testing.B) {
 		if err != nil || copied == nil {
 			b.Fatalf("%v\n%s", err, log)
 		}
+		keepLog(b, fmt.Sprint("scale-", files), string(log))
 		inHook, _ := strconv.Atoi(string(copied[1]))
 		fmt.Printf("%d files: %.1f s outside hooks, largest process %d MiB\n",
 			files, elapsed.Seconds()-float64(inHook)/1000, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10)

@@ -32,15 +32,19 @@ func writeSmall(s *site.Site, note string) {
 	})
 }
 
-// timeBuild keeps the log in the folder BENCH_LOGS, if that is set.
+// keepLog writes to the folder BENCH_LOGS, if that is set.
+func keepLog(b *testing.B, name, log string) {
+	if dir := os.Getenv("BENCH_LOGS"); dir != "" {
+		fixture.Check(b, os.WriteFile(filepath.Join(dir, name+".log"), []byte(log), 0o644))
+	}
+}
+
 func timeBuild(b *testing.B, name string, s *site.Site, program string, options ...string) (elapsed time.Duration, size int64) {
 	s.Run("sync")
 	start := time.Now()
 	log := s.Run(append([]string{program, "-o", "image", "debian-minimal", "small"}, options...)...)
 	elapsed = time.Since(start)
-	if dir := os.Getenv("BENCH_LOGS"); dir != "" {
-		fixture.Check(b, os.WriteFile(filepath.Join(dir, name+".log"), []byte(log), 0o644))
-	}
+	keepLog(b, name, log)
 	info, err := os.Stat(s.Path("image.qcow2"))
 	fixture.Check(b, err)
 	return elapsed, info.Size()

@@ -97,8 +97,12 @@ func TestFailureLeavesNothing(t *testing.T) {
 func TestDaemonNeitherHangsNorOutlivesABuild(t *testing.T) {
 	s := newSite(t)
 	prepareMess(s, "(while :; do echo chatter; sleep 0.01; done) &")
-	site.Contains(t, s.Run(tiny("messy")...), "Build completed successfully")
+	// With a disk to write, the tree is deleted while the sandbox still stands.
+	site.Contains(t, s.Run(tiny("-t", "qcow2", "messy")...), "Build completed successfully")
 	s.ExpectNothingLeft()
+	if got := s.Read("precious/file"); got != "kept" {
+		t.Errorf("the mounted folder's file holds %q", got)
+	}
 }
 
 func TestClosedLogPipeLeavesNothing(t *testing.T) {

@@ -131,6 +131,13 @@ func (c *Cache) ContentHash(path string) ([32]byte, bool) {
 	return c.tree.ContentHash(path)
 }
 
+// ForgetTree frees the list of the image's files, once no step is left to run.
+func (c *Cache) ForgetTree() {
+	if c != nil {
+		c.tree = nil
+	}
+}
+
 func (c *Cache) refresh() error {
 	if !c.stale {
 		return nil

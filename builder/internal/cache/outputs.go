@@ -23,7 +23,6 @@ func (c *Cache) OutputKey(settings ...any) (string, error) {
 	if c == nil {
 		return "", nil
 	}
-	c.Touch()
 	tree, err := c.TreeDigest()
 	return digest(outputStep, tree, digest(settings...)), err
 }

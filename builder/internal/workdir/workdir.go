@@ -78,7 +78,7 @@ func sweep(parent string) {
 // Remove deletes the folder, whichever of the caller's ids own its files.
 func (d *Dir) Remove() error {
 	defer d.Lock.Close()
-	if os.RemoveAll(d.Path) == nil {
+	if RemoveAll(d.Path) == nil {
 		return nil
 	}
 	if err := inNewSandbox(RemoverName, d.Path); err != nil {
@@ -117,7 +117,7 @@ func RemoveAsSandboxRoot(args []string) int {
 		fmt.Fprintln(os.Stderr, "not a work folder")
 		return 1
 	}
-	if err := os.RemoveAll(args[0]); err != nil {
+	if err := RemoveAll(args[0]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
