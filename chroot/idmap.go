@@ -3,6 +3,7 @@ package chroot
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"strconv"
@@ -66,7 +67,7 @@ func (k idKind) subordinate(table string, caller Caller) ([]idRange, error) {
 	for line := range strings.Lines(table) {
 		var start, count int
 		owner, span, _ := strings.Cut(strings.TrimSpace(line), ":")
-		if _, err := fmt.Sscanf(span, "%d:%d", &start, &count); err != nil {
+		if _, err := fmt.Sscanf(span, "%d:%d", &start, &count); err != nil || start < 0 || count < 1 || count > math.MaxUint32-start {
 			continue
 		}
 		firstFree = max(firstFree, start+count)

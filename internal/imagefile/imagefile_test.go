@@ -1,8 +1,11 @@
 package imagefile
 
 import (
+	"bytes"
+	"io"
 	"os/exec"
 	"runtime"
+	"slices"
 	"testing"
 )
 
@@ -72,4 +75,25 @@ func TestProbe(t *testing.T) {
 			t.Errorf("%s: the architecture is %q, want %s", name, p.Architecture, want)
 		}
 	}
+}
+
+func FuzzProbe(f *testing.F) {
+	for _, magic := range magics {
+		if magic.offset < sectorSize*2 {
+			f.Add(slices.Concat(make([]byte, magic.offset), []byte(magic.text), make([]byte, sectorSize)))
+		}
+	}
+	// An MBR with one partition, which holds the label of LVM.
+	disk := make([]byte, 4*sectorSize)
+	copy(disk[446:], "\x80\x00\x00\x00\x8e\x00\x00\x00\x01\x00\x00\x00\x03")
+	copy(disk[510:], "\x55\xaa")
+	copy(disk[2*sectorSize:], "LABELONE")
+	f.Add(disk)
+	f.Fuzz(func(t *testing.T, content []byte) {
+		file := &File{SectionReader: io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))}
+		file.Format = file.detect()
+		if _, err := file.Probe(); err == nil && file.Format != Raw && file.Format != QCOW2 {
+			t.Errorf("a file of format %s was read as a disk", file.Format)
+		}
+	})
 }

@@ -18,6 +18,8 @@ import (
 const (
 	bootCodeSize = 440
 	lvmAlignment = 1 << 20
+	// lvmReach ends the search on a disk that claims an absurd size.
+	lvmReach = 1 << 40
 )
 
 // Volume is an ext or XFS filesystem on a disk.
@@ -73,7 +75,7 @@ func (p *Probe) add(disk *io.SectionReader, partition table.Partition) {
 		p.findUEFILoader(content)
 	case raw.HasMagic(content, sectorSize, "LABELONE"):
 		// The linear volumes of a new image each lie in one piece.
-		for at := int64(lvmAlignment); at < partition.Size; at += lvmAlignment {
+		for at := int64(lvmAlignment); at < min(partition.Size, lvmReach); at += lvmAlignment {
 			p.addVolume(io.NewSectionReader(content, at, partition.Size-at), partition.Start+at)
 		}
 	default:

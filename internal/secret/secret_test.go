@@ -1,6 +1,9 @@
 package secret
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestApply(t *testing.T) {
 	var mask Mask
@@ -24,4 +27,19 @@ func TestApply(t *testing.T) {
 			t.Errorf("Apply(%q) = %q, want %q", text, got, want)
 		}
 	}
+}
+
+func FuzzMask(f *testing.F) {
+	f.Add("it's secret", "+ export A='", "' http://me:pw@host/?token=1")
+	f.Fuzz(func(t *testing.T, value, before, after string) {
+		var mask Mask
+		mask.Learn([]string{"MY_PASSWORD=" + value})
+		masked := mask.Apply(before + value + after)
+		for line := range strings.Lines(value) {
+			// The mask's own stars can spell a secret that has some.
+			if line = strings.TrimSpace(line); len(line) >= minLength && !strings.Contains(line, "*") && strings.Contains(masked, line) {
+				t.Errorf("%q is still in %q", line, masked)
+			}
+		}
+	})
 }
