@@ -31,26 +31,35 @@ func fill(b *testing.B, dir string, files int) {
 var copyTime = regexp.MustCompile(`copied in (\d+) ms`)
 
 func BenchmarkScale(b *testing.B) {
-	for _, files := range []int{17_000, 170_000} {
-		s := site.New(b)
-		fill(b, s.Path("payload"), files)
-		s.Element("large", site.Files{
-			"extra-data.d/10-copy": site.Hook(`start=$(date +%s%3N)
-				/bin/cp -r payload "$TMP_MOUNT_PATH/"
-				echo "copied in $(($(date +%s%3N) - start)) ms"`),
-			"install.d/10-one": site.Hook("touch /one"), "post-install.d/10-two": site.Hook("touch /two"),
+	for _, area := range []struct{ name, option string }{{"memory", "--min-tmpfs=2"}, {"disk", "--no-tmpfs"}} {
+		b.Run(area.name, func(b *testing.B) {
+			for _, files := range []int{17_000, 170_000} {
+				buildLargeTree(b, area.name, area.option, files)
+			}
 		})
-		cmd := s.Command("disk-image-create", "-n", "--no-tmpfs", "tiny", "large")
-		start := time.Now()
-		log, err := cmd.CombinedOutput()
-		elapsed, copied := time.Since(start), copyTime.FindSubmatch(log)
-		if err != nil || copied == nil {
-			b.Fatalf("%v\n%s", err, log)
-		}
-		keepLog(b, fmt.Sprint("scale-", files), string(log))
-		inHook, _ := strconv.Atoi(string(copied[1]))
-		fmt.Printf("%d files: %.1f s outside hooks, largest process %d MiB\n",
-			files, elapsed.Seconds()-float64(inHook)/1000, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10)
-		fixture.Check(b, os.RemoveAll(s.Dir))
 	}
+}
+
+func buildLargeTree(b *testing.B, area, option string, files int) {
+	s := site.New(b)
+	fill(b, s.Path("payload"), files)
+	s.Element("large", site.Files{
+		"extra-data.d/10-copy": site.Hook(`start=$(date +%s%3N)
+			/bin/cp -r payload "$TMP_MOUNT_PATH/"
+			echo "copied in $(($(date +%s%3N) - start)) ms"`),
+		"install.d/10-one": site.Hook("touch /one"), "post-install.d/10-two": site.Hook("touch /two"),
+	})
+	s.Run("sync")
+	cmd := s.Command("disk-image-create", "-n", option, "tiny", "large")
+	start := time.Now()
+	log, err := cmd.CombinedOutput()
+	elapsed, copied := time.Since(start), copyTime.FindSubmatch(log)
+	if err != nil || copied == nil {
+		b.Fatalf("%v\n%s", err, log)
+	}
+	keepLog(b, fmt.Sprint("scale-", area, "-", files), string(log))
+	inHook, _ := strconv.Atoi(string(copied[1]))
+	fmt.Printf("%d files, work area in %s: %.1f s outside hooks, largest process %d MiB\n",
+		files, area, elapsed.Seconds()-float64(inHook)/1000, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10)
+	fixture.Check(b, os.RemoveAll(s.Dir))
 }
