@@ -12,9 +12,9 @@ import (
 	"github.com/ingot/ingot/builder/internal/workdir"
 )
 
-// mirrorTrouble is how apt, debootstrap and dnf say that a download failed.
+// mirrorTrouble is how apt, debootstrap, dnf and ingot-tool say that a download failed.
 var mirrorTrouble = regexp.MustCompile(`^E: (Failed to fetch|Unable to fetch some|Failed getting release file|Couldn't download packages)|` +
-	`Failed to download (metadata|packages)|Error downloading packages`)
+	`Failed to download (metadata|packages)|Error downloading packages|^check-mirror: `)
 
 // advice names the causes behind many an obscure failure, with the option to change.
 func (b *build) advice(err error) string {

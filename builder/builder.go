@@ -19,6 +19,7 @@ import (
 
 	"github.com/ingot/ingot/builder/internal/workdir"
 	"github.com/ingot/ingot/chroot"
+	"github.com/ingot/ingot/internal/hosttool"
 )
 
 // Result is what a successful build made.
@@ -89,7 +90,7 @@ func Build(ctx context.Context, options Options, observe func(Event)) (*Result, 
 
 // runWorker hands a job to a new sandbox and relays its events.
 func runWorker(ctx context.Context, j job, lock *os.File, observe func(Event)) (*Result, error) {
-	ours, theirs, err := socketPair()
+	ours, theirs, err := hosttool.SocketPair()
 	if err != nil {
 		return nil, err
 	}

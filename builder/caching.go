@@ -11,6 +11,7 @@ import (
 	"github.com/ingot/ingot/internal/hosttool"
 	"github.com/ingot/ingot/internal/stepregistry"
 	"github.com/ingot/ingot/internal/stepstore"
+	"github.com/ingot/ingot/internal/textfile"
 )
 
 // cachePlan is how the step cache is to be used.
@@ -44,7 +45,7 @@ func (p *plan) planSharing() {
 		return repository
 	}
 	sharing := &p.caching.sharing
-	for _, text := range splitList([]string{p.env["INGOT_CACHE_FROM"]}) {
+	for _, text := range textfile.Items(p.env["INGOT_CACHE_FROM"]) {
 		sharing.From = append(sharing.From, parse("--cache-from (INGOT_CACHE_FROM)", text))
 	}
 	if text := p.env["INGOT_CACHE_TO"]; text != "" {

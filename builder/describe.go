@@ -17,6 +17,7 @@ import (
 	"github.com/ingot/ingot/builder/internal/installtype"
 	"github.com/ingot/ingot/builder/internal/outline"
 	"github.com/ingot/ingot/elements"
+	"github.com/ingot/ingot/internal/textfile"
 )
 
 // WritePlan prints what [Build] would do, in the format text, json, dot or
@@ -87,7 +88,7 @@ func (p *plan) outline() (*outline.Outline, error) {
 	if slices.Contains(p.names(), "package-installs") {
 		o.Packages = outline.OfPackages(p.members(), env)
 	}
-	for _, name := range splitList(p.options.Packages) {
+	for _, name := range textfile.Items(p.options.Packages...) {
 		o.Packages = append(o.Packages, outline.Package{Name: name, Action: outline.Install, Phase: "install.d"})
 	}
 	return o, nil

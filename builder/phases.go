@@ -17,6 +17,7 @@ import (
 	"github.com/ingot/ingot/elements"
 	"github.com/ingot/ingot/formats/tree"
 	"github.com/ingot/ingot/internal/shell"
+	"github.com/ingot/ingot/internal/textfile"
 )
 
 // run takes the job from an empty folder to published files.
@@ -86,7 +87,7 @@ func (o Options) installTypeDefault() string {
 func (b *build) install() error {
 	for _, name := range []string{"extra-data", "pre-install", "install", "post-install", "post-root"} {
 		phase := b.phase(name)
-		if packages := splitList(b.Options.Packages); name == "install" && len(packages) > 0 {
+		if packages := textfile.Items(b.Options.Packages...); name == "install" && len(packages) > 0 {
 			phase.Last = append([]string{"install-packages"}, packages...)
 		}
 		if err := b.runner.Run(phase); err != nil {

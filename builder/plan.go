@@ -14,6 +14,7 @@ import (
 	"github.com/ingot/ingot/elements"
 	"github.com/ingot/ingot/formats/layout"
 	"github.com/ingot/ingot/formats/output"
+	"github.com/ingot/ingot/internal/textfile"
 	"github.com/ingot/ingot/internal/version"
 )
 
@@ -56,7 +57,7 @@ func makePlan(options Options, hostProblems error) (*plan, error) {
 }
 
 func planImage(options Options) *plan {
-	p := &plan{options: options, env: options.variables(), types: splitList(options.Types)}
+	p := &plan{options: options, env: options.variables(), types: textfile.Items(options.Types...)}
 	if len(p.types) == 0 {
 		p.types = []string{"qcow2"}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/ingot/ingot/builder/internal/environ"
 	"github.com/ingot/ingot/builder/internal/normalise"
 	"github.com/ingot/ingot/formats/tree"
+	"github.com/ingot/ingot/internal/textfile"
 )
 
 func (p *plan) planEpoch() {
@@ -60,7 +61,7 @@ func (o Options) contentArguments() string {
 		words = append(words, "-n")
 	}
 	for _, flag := range [][2]string{
-		{"-a", o.Arch}, {"-p", strings.Join(splitList(o.Packages), ",")},
+		{"-a", o.Arch}, {"-p", strings.Join(textfile.Items(o.Packages...), ",")},
 		{"--install-type", o.InstallType}, {"--ramdisk-element", o.RamdiskElement},
 		{"--image-size", o.ImageSize}, {"--image-extra-size", o.ImageExtraSize},
 		{"--root-label", o.RootLabel}, {"--mkfs-options", o.MkfsOptions},

@@ -80,8 +80,3 @@ func (p *plan) amount(variable, flag, unit string, unitSize int64) int64 {
 func (p *plan) enabled(variable string) bool {
 	return p.env[variable] != "" && p.env[variable] != "0"
 }
-
-// splitList reads values that each hold names between commas or spaces.
-func splitList(values []string) []string {
-	return strings.Fields(strings.ReplaceAll(strings.Join(values, " "), ",", " "))
-}

@@ -6,13 +6,15 @@ import (
 	"path"
 	"regexp"
 	"slices"
+
+	"github.com/ingot/ingot/internal/runparts"
 )
 
 // Hooks returns what [Hooks] will find for a phase once the set is merged, as
 // paths in the tree. It includes the hooks in each folder
 // install.d/NAME-TYPE-install whose name chosen accepts.
 func (s *Set) Hooks(phase Phase, regex string, chosen func(folder string) bool) ([]string, error) {
-	pattern, err := hookPattern(regex)
+	pattern, err := runparts.Pattern(regex)
 	if err != nil {
 		return nil, err
 	}
@@ -28,13 +30,13 @@ func (s *Set) Hooks(phase Phase, regex string, chosen func(folder string) bool) 
 			byName[path.Base(name)] = name
 		}
 	}
-	return slices.SortedFunc(maps.Values(byName), func(a, b string) int { return runOrder(path.Base(a), path.Base(b)) }), nil
+	return slices.SortedFunc(maps.Values(byName), func(a, b string) int { return runparts.Order(path.Base(a), path.Base(b)) }), nil
 }
 
 // EnvironmentFiles returns what [EnvironmentFiles] will find once the set is
 // merged, as paths in the tree.
 func (s *Set) EnvironmentFiles() []string {
-	return s.files.list(environmentDir, environmentName, fs.FileMode.IsRegular)
+	return s.files.list(environmentDir, runparts.EnvironmentName, fs.FileMode.IsRegular)
 }
 
 func (t hooksTree) list(dir string, pattern *regexp.Regexp, wanted func(fs.FileMode) bool) []string {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ingot/ingot/internal/runparts"
 	"github.com/ingot/ingot/internal/textfile"
 )
 
@@ -55,7 +56,7 @@ func (t hooksTree) scripts() map[string]scriptKind {
 		target, found := t.follow(name)
 		switch {
 		case !found:
-		case dir == environmentDir, isHookDir(dir) && hookName.MatchString(base) && isExecutable(t[target].mode):
+		case dir == environmentDir, isHookDir(dir) && runparts.ScriptName.MatchString(base) && isExecutable(t[target].mode):
 			kinds[target] = script
 		case kinds[target] == payload && (dir == "bin" || isAgentFile(name) && isExecutable(t[target].mode)):
 			kinds[target] = scriptIfNamed

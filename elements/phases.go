@@ -1,15 +1,10 @@
 package elements
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
+
+	"github.com/ingot/ingot/internal/runparts"
 )
 
 // Phase is one stage of a build.
@@ -39,12 +34,6 @@ var Phases = []Phase{
 
 const environmentDir = "environment.d"
 
-var (
-	hookName        = regexp.MustCompile(`^[0-9A-Za-z_-]+$`)
-	environmentName = regexp.MustCompile(`^[0-9A-Za-z_.-]+$`)
-	leadingNumber   = regexp.MustCompile(`^-?[0-9]*(\.[0-9]+)?`)
-)
-
 func isPhaseDir(name string) bool {
 	return slices.ContainsFunc(Phases, func(p Phase) bool { return p.Dir() == name })
 }
@@ -54,57 +43,21 @@ func isPhaseDir(name string) bool {
 // link to one, whose name matches regex (RUN_PARTS_REGEX; empty for the usual
 // letters, digits, _ and -). A missing folder has none.
 func Hooks(dir, regex string) ([]string, error) {
-	pattern, err := hookPattern(regex)
+	pattern, err := runparts.Pattern(regex)
 	if err != nil {
 		return nil, err
 	}
-	names, err := listFiles(dir, pattern, isExecutable)
-	slices.SortFunc(names, runOrder)
+	names, err := runparts.List(dir, pattern, isExecutable)
+	slices.SortFunc(names, runparts.Order)
 	return names, err
-}
-
-func hookPattern(regex string) (*regexp.Regexp, error) {
-	if regex == "" {
-		return hookName, nil
-	}
-	pattern, err := regexp.Compile(regex)
-	if err != nil {
-		return nil, fmt.Errorf("RUN_PARTS_REGEX: %w", err)
-	}
-	return pattern, nil
-}
-
-func runOrder(a, b string) int {
-	return cmp.Or(cmp.Compare(hookNumber(a), hookNumber(b)), cmp.Compare(a, b))
 }
 
 // EnvironmentFiles returns the names of the files in an environment.d folder
 // in the order they are sourced, which is bytewise. A missing folder has none.
 func EnvironmentFiles(dir string) ([]string, error) {
-	return listFiles(dir, environmentName, fs.FileMode.IsRegular)
+	return runparts.List(dir, runparts.EnvironmentName, fs.FileMode.IsRegular)
 }
 
 func isExecutable(mode fs.FileMode) bool {
 	return mode.IsRegular() && mode&0o111 != 0
-}
-
-// hookNumber reads a name as "sort -n" does: no number counts as 0.
-func hookNumber(name string) float64 {
-	number, _ := strconv.ParseFloat(leadingNumber.FindString(name), 64)
-	return number
-}
-
-func listFiles(dir string, pattern *regexp.Regexp, wanted func(fs.FileMode) bool) ([]string, error) {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	var names []string
-	for _, entry := range entries {
-		info, err := os.Stat(filepath.Join(dir, entry.Name()))
-		if err == nil && wanted(info.Mode()) && pattern.MatchString(entry.Name()) {
-			names = append(names, entry.Name())
-		}
-	}
-	return names, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/ingot/ingot/internal/runparts"
 	"github.com/ingot/ingot/internal/textfile"
 )
 
@@ -47,7 +48,7 @@ func (s *Set) warnOfMistakes() {
 			if reason := s.files.whySkipped(name); reason != "" && !s.files.isMentioned(s.files[name].owner.Name, name) {
 				s.warn("%s will not run: %s", s.files[name].owner.Path(name), reason)
 			}
-		case dir == environmentDir && !environmentName.MatchString(base):
+		case dir == environmentDir && !runparts.EnvironmentName.MatchString(base):
 			s.warn("%s will not be sourced: use only letters, digits, dots, _ and - in its name", s.files[name].owner.Path(name))
 		}
 	}
@@ -117,7 +118,7 @@ func (t hooksTree) whySkipped(name string) string {
 	base := path.Base(name)
 	target, found := t.follow(name)
 	if !found {
-		if link := t[name].link; hookName.MatchString(base) && !path.IsAbs(link) {
+		if link := t[name].link; runparts.ScriptName.MatchString(base) && !path.IsAbs(link) {
 			return "it links to " + link + ", which is in no element of this build; copy the file instead"
 		}
 		return ""
@@ -126,7 +127,7 @@ func (t hooksTree) whySkipped(name string) string {
 		return ""
 	}
 	executable := isExecutable(t[target].mode)
-	if hookName.MatchString(base) {
+	if runparts.ScriptName.MatchString(base) {
 		if !executable && (numbered.MatchString(base) || hasShebang(t.start(target))) {
 			return "it is not executable; run chmod +x on it"
 		}

@@ -34,7 +34,7 @@ func sumSuffixes() (suffixes []string) {
 
 // parseChecksum reads DIB_CHECKSUM.
 func parseChecksum(text string) ([]algorithm, error) {
-	words := splitList(text)
+	words := distinctItems(text)
 	switch strings.Join(words, ",") {
 	case "", "0", "false", "no":
 		return nil, nil

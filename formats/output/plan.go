@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/hashicorp/go-multierror"
 
 	"github.com/ingot/ingot/formats/internal/publish"
 	"github.com/ingot/ingot/formats/internal/qemuimg"
+	"github.com/ingot/ingot/internal/textfile"
 )
 
 // Plan checks a request and reports all its mistakes together. It changes
@@ -41,9 +41,9 @@ func Plan(options Options) (*Set, error) {
 	return s, nil
 }
 
-// splitList returns the distinct words of a list, in lower case.
-func splitList(text string) (words []string) {
-	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+// distinctItems returns the distinct words of a list, in lower case.
+func distinctItems(text string) (words []string) {
+	for _, word := range textfile.Items(strings.ToLower(text)) {
 		if !slices.Contains(words, word) {
 			words = append(words, word)
 		}
@@ -52,7 +52,7 @@ func splitList(text string) (words []string) {
 }
 
 func chooseFormats(options Options) ([]format, error) {
-	names := splitList(strings.Join(options.Types, ","))
+	names := distinctItems(strings.Join(options.Types, ","))
 	if len(names) == 0 {
 		names = []string{defaultType}
 	}
@@ -116,5 +116,5 @@ func (s *Set) folder() (string, error) {
 }
 
 func (r *request) wants(name string) bool {
-	return slices.Contains(splitList(strings.Join(r.Types, ",")), name)
+	return slices.Contains(distinctItems(strings.Join(r.Types, ",")), name)
 }

@@ -1,20 +1,16 @@
 package boot
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"sync"
-	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-	"golang.org/x/sys/unix"
+	"github.com/ingot/ingot/internal/hosttool"
 )
 
 // Run runs a shell command as root once the guest has booted, and returns its
@@ -85,11 +81,11 @@ func explain(cause error, started, exitedCleanly bool, complaint fmt.Stringer, s
 
 func socketPairs(count int) (ours, theirs []*os.File, err error) {
 	for range count {
-		pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+		our, their, err := hosttool.SocketPair()
 		if err != nil {
 			return ours, theirs, err
 		}
-		ours, theirs = append(ours, os.NewFile(uintptr(pair[0]), "guest")), append(theirs, os.NewFile(uintptr(pair[1]), "host"))
+		ours, theirs = append(ours, our), append(theirs, their)
 	}
 	return ours, theirs, nil
 }
@@ -97,72 +93,5 @@ func socketPairs(count int) (ours, theirs []*os.File, err error) {
 func closeAll(files []*os.File) {
 	for _, file := range files {
 		_ = file.Close()
-	}
-}
-
-var errOutput = errors.New("writing the command's output")
-
-// conversation is the host's side of a job. Its streams end when QEMU does.
-type conversation struct {
-	output  io.ReadWriter
-	errors  io.Reader
-	mark    string
-	abort   func(error)
-	started atomic.Bool
-}
-
-func (c *conversation) hold(job string, stdout, stderr io.Writer) (status int, err error) {
-	var streams errgroup.Group
-	// The two may be one writer.
-	var turn sync.Mutex
-	passTo := func(w io.Writer) func([]byte) {
-		return func(data []byte) {
-			turn.Lock()
-			defer turn.Unlock()
-			if _, err := w.Write(data); err != nil {
-				c.abort(fmt.Errorf("%w: %w", errOutput, err))
-			}
-		}
-	}
-	streams.Go(func() error { return readToMark(bufio.NewReader(c.errors), c.mark, passTo(stderr)) })
-	streams.Go(func() error {
-		if _, err := io.WriteString(c.output, job); err != nil {
-			return err
-		}
-		output := bufio.NewReader(c.output)
-		if err := readToMark(output, c.mark, func([]byte) {}); err != nil {
-			return err
-		}
-		c.started.Store(true)
-		if err := readToMark(output, c.mark, passTo(stdout)); err != nil {
-			return err
-		}
-		_, err := fmt.Fscanf(output, "%d\n", &status)
-		return err
-	})
-	err = streams.Wait()
-	return status, err
-}
-
-// readToMark hands on what comes before the mark, and holds back only bytes
-// that may be its start.
-func readToMark(r *bufio.Reader, mark string, pass func([]byte)) error {
-	for held := 0; ; {
-		_, err := r.Peek(held + 1)
-		data, _ := r.Peek(r.Buffered())
-		if before, _, found := bytes.Cut(data, []byte(mark)); found {
-			pass(before)
-			_, err := r.Discard(len(before) + len(mark))
-			return err
-		}
-		if err != nil {
-			pass(data)
-			return err
-		}
-		for held = min(len(data), len(mark)-1); !bytes.HasSuffix(data, []byte(mark[:held])); {
-			held--
-		}
-		pass(data[:len(data)-held])
-		_, _ = r.Discard(len(data) - held)
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ingot/ingot/internal/authoring/lint"
 	"github.com/ingot/ingot/internal/authoring/target"
+	"github.com/ingot/ingot/internal/textfile"
 )
 
 // upstreamElementsDir is where dib-lint looks if nothing is named.
@@ -69,7 +70,7 @@ func LintFlags() []cli.Flag {
 
 // Lint prints the findings about the elements that words name.
 func Lint(c *cli.Context, words []string) (passed bool, err error) {
-	options := lint.Options{Style: c.Bool("style"), Disabled: lint.Words(strings.Join(c.StringSlice("disable"), " "))}
+	options := lint.Options{Style: c.Bool("style"), Disabled: textfile.Items(c.StringSlice("disable")...)}
 	for _, rule := range options.Disabled {
 		if err := lint.CheckRule(rule); err != nil {
 			return false, fmt.Errorf("--disable: %w", err)

@@ -16,7 +16,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/ingot/ingot/internal/pathlock"
+	"github.com/ingot/ingot/internal/filelock"
+	"github.com/ingot/ingot/internal/retry"
 )
 
 // Request says what to fetch and where to keep it.
@@ -36,9 +37,9 @@ type Request struct {
 	// Progress is told the bytes so far and the total, or 0 if that is unknown.
 	Progress func(done, total int64)
 	// Open, if set, supplies the bytes and their count, and URL only names
-	// them in messages. Its errors are retried if Transient or marked by Retry.
+	// them in messages. Its errors are retried if they may pass.
 	Open   func(context.Context) (io.ReadCloser, int64, error)
-	Policy Policy
+	Policy retry.Policy
 }
 
 // Fetch brings req.Dest up to date and reports whether it was written.
@@ -63,7 +64,7 @@ func fetch(ctx context.Context, req Request) (bool, error) {
 	if err := os.MkdirAll(filepath.Dir(req.Dest), 0o755); err != nil {
 		return false, err
 	}
-	unlock, err := pathlock.Wait(ctx, t.sibling("lock"))
+	unlock, err := filelock.TakeTurn(ctx, t.sibling("lock"))
 	if err != nil {
 		return false, err
 	}
@@ -170,26 +171,18 @@ func openFile(path string) (*body, error) {
 }
 
 func (t *transfer) attempt(ctx context.Context) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	limit := t.Policy.withDefaults().Stall
-	stalled := Retry(fmt.Errorf("no data for %s", limit))
-	watchdog := time.AfterFunc(limit, func() { cancel(stalled) })
-	defer watchdog.Stop()
-
-	src, err := t.open(ctx)
-	if err == nil {
+	return t.Policy.Watch(ctx, func(ctx context.Context, watchdog retry.Watchdog) error {
+		src, err := t.open(ctx)
+		if err != nil {
+			return err
+		}
 		defer src.Close()
-		err = t.receive(ctx, src, func() { watchdog.Reset(limit) })
-	}
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	watchdog.Stop()
-	return t.install(src)
+		if err := t.receive(ctx, src, watchdog.Moved); err != nil {
+			return err
+		}
+		watchdog.Stop()
+		return t.install(src)
+	})
 }
 
 // receive appends the source to the part file.
@@ -224,7 +217,7 @@ func (t *transfer) receive(ctx context.Context, src *body, alive func()) error {
 			return part.Close()
 		}
 		if readErr != nil {
-			return Retry(fmt.Errorf("cut off after %d bytes: %w", done, readErr))
+			return retry.Passing(fmt.Errorf("cut off after %d bytes: %w", done, readErr))
 		}
 	}
 	return ctx.Err()
@@ -236,7 +229,7 @@ func (t *transfer) install(src *body) error {
 	part := t.sibling("part")
 	if t.Digest != "" {
 		if err := Verify(part, t.Digest); err != nil && src.offset > 0 {
-			return Retry(err) // the earlier half may be at fault
+			return retry.Passing(err) // the earlier half may be at fault
 		} else if err != nil {
 			return err
 		}

@@ -11,9 +11,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/ingot/ingot/internal/retry"
 	kit "github.com/ingot/ingot/internal/unpack/unpacktest"
 )
 
@@ -54,7 +56,7 @@ func (m *mirror) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (m *mirror) start(t *testing.T) Request {
 	server := httptest.NewServer(m)
 	t.Cleanup(server.Close)
-	return Request{URL: server.URL + "/f", Dest: filepath.Join(t.TempDir(), "a dir", "f"), Policy: Policy{Backoff: time.Millisecond}}
+	return Request{URL: server.URL + "/f", Dest: filepath.Join(t.TempDir(), "a dir", "f"), Policy: retry.Policy{Backoff: time.Millisecond}}
 }
 
 func (m *mirror) want(t *testing.T, req Request, statuses ...int) {
@@ -211,7 +213,28 @@ func TestUntrustedCertificateIsNotRetried(t *testing.T) {
 	server := httptest.NewTLSServer(&mirror{})
 	defer server.Close()
 	_, err := Fetch(t.Context(), Request{URL: server.URL, Dest: t.TempDir() + "/f"})
-	if kit.WantError(t, err, "certificate"); Transient(err) {
+	if kit.WantError(t, err, "certificate"); retry.MayPass(err) {
 		t.Errorf("retried: %v", err)
+	}
+}
+
+func TestOnlyASilentServerFailsTheCheck(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/silent" {
+			requests.Add(1)
+			<-r.Context().Done()
+		}
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	defer server.Close()
+	for _, url := range []string{server.URL + "/busy", "file:///mirror", "no URL"} {
+		if err := CheckSilence(t.Context(), url, retry.Policy{}); err != nil {
+			t.Errorf("%s: %v", url, err)
+		}
+	}
+	err := CheckSilence(t.Context(), server.URL+"/silent?token=secret", retry.Policy{Attempts: 2, Backoff: time.Millisecond, Stall: time.Second})
+	if !errors.Is(err, retry.ErrStalled) || strings.Contains(err.Error(), "secret") || requests.Load() != 2 {
+		t.Errorf("after %d requests: %v", requests.Load(), err)
 	}
 }

@@ -9,8 +9,9 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"strconv"
 	"time"
+
+	"github.com/ingot/ingot/internal/retry"
 )
 
 var client = &http.Client{Transport: &http.Transport{
@@ -56,10 +57,9 @@ func (t *transfer) get(ctx context.Context) (*body, error) {
 			return src, nil
 		}
 		t.discardPart()
-		err = Retry(errors.New("the server cannot resume the transfer"))
+		err = retry.Passing(errors.New("the server cannot resume the transfer"))
 	default:
-		seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
-		err = &StatusError{Code: code, retryAfter: time.Duration(seconds) * time.Second}
+		err = refusal(resp)
 	}
 	resp.Body.Close()
 	return nil, err
@@ -98,14 +98,14 @@ func (t *transfer) askIfChanged(h http.Header) bool {
 }
 
 // classify retries the failures that net/http gives no type, such as a reset
-// HTTP/2 stream. Transient judges those of the network itself.
+// HTTP/2 stream. retry.MayPass judges those of the network itself.
 func classify(err error) error {
 	_, network := errors.AsType[*net.OpError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	if network || untrusted || errors.Is(err, http.ErrSchemeMismatch) {
 		return err
 	}
-	return Retry(err)
+	return retry.Passing(err)
 }
 
 // withoutURL drops the URL that net/http quotes, since it may hold a secret.

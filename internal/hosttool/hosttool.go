@@ -42,6 +42,15 @@ func Pass(cmd *exec.Cmd, file *os.File) string {
 	return fmt.Sprintf("/proc/self/fd/%d", 2+len(cmd.ExtraFiles))
 }
 
+// SocketPair returns two connected sockets, one of them for a program to inherit.
+func SocketPair() (ours, theirs *os.File, err error) {
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	return os.NewFile(uintptr(fds[0]), "socket"), os.NewFile(uintptr(fds[1]), "socket"), nil
+}
+
 // Run runs cmd, which was made with ctx, and returns what it printed. The
 // program does not outlive this process, and its words are in the error.
 func Run(ctx context.Context, cmd *exec.Cmd) (string, error) {

@@ -3,7 +3,6 @@ package ingotcli
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -77,9 +76,7 @@ var changeSigns = map[inventory.Change]string{inventory.Added: "+", inventory.Re
 
 func (d difference) print(w io.Writer, asJSON bool) error {
 	if asJSON {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(d)
+		return writeJSON(w, d)
 	}
 	out := bufio.NewWriter(w)
 	if len(d.Packages) > 0 {

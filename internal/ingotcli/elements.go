@@ -2,10 +2,8 @@ package ingotcli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"text/tabwriter"
@@ -42,13 +40,6 @@ func elementsCommand() *cli.Command {
 
 // wantsJSON takes the option before or after a subcommand's name.
 func wantsJSON(c *cli.Context) bool { return c.Bool("json") || c.Lineage()[1].Bool("json") }
-
-func writeJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
 
 func listElements(c *cli.Context) error {
 	words := strings.Fields(strings.Join(c.Args().Slice(), " "))

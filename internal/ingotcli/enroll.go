@@ -10,12 +10,12 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/urfave/cli/v2"
 	"mvdan.cc/sh/v3/shell"
 
 	"github.com/ingot/ingot/cloud"
+	"github.com/ingot/ingot/internal/textfile"
 )
 
 const defaultRoles = "Controller Compute BlockStorage ObjectStorage CephStorage"
@@ -88,7 +88,7 @@ func enrollOptions(c *cli.Context) (cloud.EnrollOptions, error) {
 
 func enrollRoles(hostFlags []string, roleNames string) ([]cloud.Role, error) {
 	if len(hostFlags) == 0 {
-		for _, name := range splitList(cmp.Or(roleNames, defaultRoles)) {
+		for _, name := range textfile.Items(cmp.Or(roleNames, defaultRoles)) {
 			hostFlags = append(hostFlags, name+"="+cmp.Or(os.Getenv(name+"_hosts"), os.Getenv(strings.ToUpper(name)+"_HOSTS")))
 		}
 	}
@@ -99,16 +99,12 @@ func enrollRoles(hostFlags []string, roleNames string) ([]cloud.Role, error) {
 			return nil, fmt.Errorf("--hosts %q must have the form ROLE=HOST,HOST", value)
 		}
 		if i := slices.IndexFunc(roles, func(role cloud.Role) bool { return role.Name == name }); i >= 0 {
-			roles[i].Hosts = append(roles[i].Hosts, splitList(hosts)...)
+			roles[i].Hosts = append(roles[i].Hosts, textfile.Items(hosts)...)
 		} else {
-			roles = append(roles, cloud.Role{Name: name, Hosts: splitList(hosts)})
+			roles = append(roles, cloud.Role{Name: name, Hosts: textfile.Items(hosts)})
 		}
 	}
 	return roles, nil
-}
-
-func splitList(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
 type enrollmentRow struct {

@@ -6,60 +6,40 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/containers/image/v5/docker"
 	"github.com/containers/image/v5/docker/reference"
+
+	"github.com/ingot/ingot/internal/retry"
 )
 
-const (
-	attempts   = 4
-	firstPause = 500 * time.Millisecond
-	// stallLimit is long, since a registry may hash a whole layer before it answers.
-	stallLimit = 5 * time.Minute
-)
-
-var errStalled = fmt.Errorf("the registry was silent for %s", stallLimit)
+// The stall is long, since a registry may hash a whole layer before it answers.
+var patience = retry.Policy{Attempts: 4, Backoff: 500 * time.Millisecond, Stall: 5 * time.Minute}
 
 // An Exchange talks to a registry, and calls moved while it makes progress.
 type Exchange func(ctx context.Context, moved func()) error
 
 // Retry runs an exchange, and again after a failure that may pass.
 func Retry(ctx context.Context, exchange Exchange) error {
-	for attempt := 1; ; attempt++ {
-		err := watched(ctx, exchange)
-		if attempt == attempts || !passing(err) {
-			return err
+	return patience.Do(ctx, func() error {
+		err := patience.Watch(ctx, func(ctx context.Context, watchdog retry.Watchdog) error { return exchange(ctx, watchdog.Moved) })
+		if errors.Is(err, retry.ErrStalled) {
+			// So long a wait is not worth repeating.
+			return fmt.Errorf("the registry was silent for %s", patience.Stall)
 		}
-		select {
-		case <-time.After(firstPause << (attempt - 1)):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+		return Classify(err)
+	})
 }
 
-func watched(ctx context.Context, exchange Exchange) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	watchdog := time.AfterFunc(stallLimit, func() { cancel(errStalled) })
-	defer watchdog.Stop()
-	err := exchange(ctx, func() { watchdog.Reset(stallLimit) })
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
+// Classify marks the faults of the server itself as passing.
+func Classify(err error) error {
+	if status, ok := errors.AsType[docker.UnexpectedHTTPStatusError](err); ok && status.StatusCode >= http.StatusInternalServerError {
+		return retry.Passing(err)
 	}
 	return err
-}
-
-func passing(err error) bool {
-	var status docker.UnexpectedHTTPStatusError
-	var network *net.OpError
-	return errors.As(err, &status) && status.StatusCode >= http.StatusInternalServerError ||
-		errors.As(err, &network) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // Hint returns the fix for a failure, after a semicolon, or nothing.

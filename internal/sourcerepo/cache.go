@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/internal/download"
+	"github.com/ingot/ingot/internal/retry"
 )
 
 // layout carries the cache's format version, and keeps it apart from
@@ -23,7 +24,7 @@ type Cache struct {
 	// Offline uses what is cached without updating it. What is not cached is
 	// still fetched, as with diskimage-builder.
 	Offline bool
-	Retries download.Policy
+	Retries retry.Policy
 }
 
 // Download returns the path of an up-to-date copy of a tar or file repository.

@@ -11,8 +11,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/ingot/ingot/internal/download"
-	"github.com/ingot/ingot/internal/pathlock"
+	"github.com/ingot/ingot/internal/filelock"
+	"github.com/ingot/ingot/internal/retry"
 )
 
 const allRefs = "*"
@@ -49,7 +49,7 @@ func (c Cache) Clone(ctx context.Context, r Repository, dest string) (commit str
 // each fetch and never stored, since it may hold credentials.
 type mirror struct {
 	git
-	retries download.Policy
+	retries retry.Policy
 }
 
 // open makes the mirror if need be. It is the caller's until unlock.
@@ -57,7 +57,7 @@ func (m mirror) open() (unlock func(), err error) {
 	if err := os.MkdirAll(m.dir, 0o755); err != nil {
 		return nil, err
 	}
-	if unlock, err = pathlock.Wait(m.ctx, m.dir+".lock"); err != nil {
+	if unlock, err = filelock.TakeTurn(m.ctx, m.dir+".lock"); err != nil {
 		return nil, err
 	}
 	if err = m.removeStaleLocks(); err == nil {
@@ -145,7 +145,7 @@ func (m mirror) remote(args ...string) (out string, err error) {
 	giveUpOnStall := []string{"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120"}
 	err = m.retries.Do(m.ctx, func() error {
 		if out, err = m.run(append(giveUpOnStall, args...)...); err != nil && networkFault.MatchString(err.Error()) {
-			return download.Retry(err)
+			return retry.Passing(err)
 		}
 		return err
 	})

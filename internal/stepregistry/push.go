@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"slices"
 
@@ -18,8 +19,15 @@ import (
 	"github.com/ingot/ingot/internal/stepstore"
 )
 
-// mostResults bounds a manifest. The oldest result under a key makes way.
-const mostResults = 8
+// These bound a manifest, in which the oldest results make way. The size is what
+// the distribution spec has every registry and client take.
+const (
+	mostResults  = 8
+	manifestSize = 4_000_000
+)
+
+// ErrTooLarge concerns one step, and says nothing against the registry.
+var ErrTooLarge = errors.New("the list of what it read is too long for a registry's manifest")
 
 // Push sends a result, and reports whether the registry lacked it.
 func (r *Repository) Push(ctx context.Context, file stepstore.File) (sent bool, err error) {
@@ -44,7 +52,7 @@ func (r *Repository) Push(ctx context.Context, file stepstore.File) (sent bool, 
 		if sent = !present; err != nil || present {
 			return err
 		}
-		return r.upload(ctx, step, others[:min(len(others), mostResults-1)], moved)
+		return r.upload(ctx, step, others, moved)
 	})
 	return sent, err
 }
@@ -76,16 +84,25 @@ func (r *Repository) upload(ctx context.Context, step *stepstore.Step, others []
 	if err != nil {
 		return err
 	}
-	manifest, err := json.Marshal(v1.Manifest{
-		Versioned: specs.Versioned{SchemaVersion: 2}, MediaType: v1.MediaTypeImageManifest, Config: config,
-		Layers: slices.Insert(others, 0, v1.Descriptor{
-			MediaType: layerType, Digest: layer.Digest, Size: layer.Size, Annotations: map[string]string{recordAnnotation: string(record)},
-		}),
-	})
+	own := v1.Descriptor{MediaType: layerType, Digest: layer.Digest, Size: layer.Size, Annotations: map[string]string{recordAnnotation: string(record)}}
+	manifest, err := encodeManifest(config, slices.Insert(others, 0, own))
 	if err != nil {
 		return err
 	}
 	return destination.PutManifest(ctx, manifest, nil)
+}
+
+// encodeManifest keeps as many of the layers, which are newest first, as fit.
+func encodeManifest(config v1.Descriptor, layers []v1.Descriptor) ([]byte, error) {
+	for count := min(len(layers), mostResults); count > 0; count-- {
+		manifest, err := json.Marshal(v1.Manifest{
+			Versioned: specs.Versioned{SchemaVersion: 2}, MediaType: v1.MediaTypeImageManifest, Config: config, Layers: layers[:count],
+		})
+		if err != nil || len(manifest) <= manifestSize {
+			return manifest, err
+		}
+	}
+	return nil, ErrTooLarge
 }
 
 func compressed(content io.Reader) io.ReadCloser {

@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/ingot/ingot/internal/filelock"
 )
 
 // Format is the version of the store's layout and files. Each version has a
@@ -123,17 +125,9 @@ func (s *Store) Prune(limit int64, usedSince time.Time) (removed []File, err err
 func (s *Store) removeAbandonedDrafts() {
 	entries, _ := os.ReadDir(filepath.Join(s.dir, draftsDir))
 	for _, entry := range entries {
-		path := filepath.Join(s.dir, draftsDir, entry.Name())
 		// A draft is locked before its first byte is written.
-		info, err := entry.Info()
-		if err != nil || info.Size() == 0 && time.Since(info.ModTime()) < time.Minute {
-			continue
-		}
-		if file, err := os.Open(path); err == nil {
-			if unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
-				_ = os.Remove(path)
-			}
-			file.Close()
+		if info, err := entry.Info(); err == nil && (info.Size() > 0 || time.Since(info.ModTime()) >= time.Minute) {
+			filelock.RemoveAbandoned(filepath.Join(s.dir, draftsDir, entry.Name()))
 		}
 	}
 }

@@ -55,3 +55,8 @@ func Lines(data []byte) []Line {
 	}
 	return lines
 }
+
+// Items splits lists whose items lie between commas or spaces.
+func Items(lists ...string) []string {
+	return strings.Fields(strings.ReplaceAll(strings.Join(lists, " "), ",", " "))
+}

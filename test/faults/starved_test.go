@@ -119,13 +119,13 @@ func TestMirrorThatIsDownIsTriedAgainAndNamed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			if name != "5xx" && *seeds < 100 {
-				t.Skip("apt's pauses take minutes; run make test-faults")
+				t.Skip("the pauses take minutes; run make test-faults")
 			}
 			t.Parallel()
-			var fromApt atomic.Int32
+			var requests atomic.Int32
 			mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if strings.Contains(r.UserAgent(), "APT") && strings.HasSuffix(r.URL.Path, "/bookworm/InRelease") {
-					fromApt.Add(1)
+				if strings.HasSuffix(r.URL.Path, "/bookworm/InRelease") && strings.Contains(r.UserAgent(), "APT") != (name == "stall") {
+					requests.Add(1)
 				}
 				answer(w, r)
 			}))
@@ -133,9 +133,13 @@ func TestMirrorThatIsDownIsTriedAgainAndNamed(t *testing.T) {
 			s := newSite(t, site.New)
 			output, status := s.Try("http_proxy=", "DIB_RELEASE=bookworm", "DIB_DISTRIBUTION_MIRROR="+mirror.URL, "DIB_DEBIAN_SECURITY_MIRROR="+mirror.URL,
 				"disk-image-create", "-t", "tar", "debian-minimal")
-			expectFailure(t, output, status, "Failed to fetch "+mirror.URL, "another mirror with DIB_DISTRIBUTION_MIRROR")
-			if fromApt.Load() < 2 {
-				t.Errorf("apt asked %d times", fromApt.Load())
+			cause := "Failed to fetch " + mirror.URL
+			if name == "stall" {
+				cause = "the mirror does not answer: gave up after 3 attempts: " + mirror.URL
+			}
+			expectFailure(t, output, status, cause, "another mirror with DIB_DISTRIBUTION_MIRROR")
+			if requests.Load() < 2 {
+				t.Errorf("the mirror was asked %d times", requests.Load())
 			}
 			s.ExpectNothingLeft()
 		})

@@ -15,9 +15,9 @@ import (
 	"github.com/ingot/ingot/agent/internal/cmdline"
 	"github.com/ingot/ingot/agent/internal/deployed"
 	"github.com/ingot/ingot/agent/internal/deployment"
-	"github.com/ingot/ingot/agent/internal/filelock"
 	"github.com/ingot/ingot/agent/internal/logging"
 	"github.com/ingot/ingot/agent/internal/signal"
+	"github.com/ingot/ingot/internal/filelock"
 	"github.com/ingot/ingot/internal/jsonvalue"
 )
 
@@ -53,7 +53,7 @@ func (r runner) runAll(ctx context.Context) error {
 	if err := errors.Join(os.Chmod(deployment.ListFile(), 0o600), r.store.Create()); err != nil {
 		return err
 	}
-	lock, err := filelock.Wait(r.store.LockFile())
+	lock, err := filelock.Open(r.store.LockFile())
 	if err != nil {
 		return err
 	}
@@ -169,7 +169,7 @@ func Settle(ctx context.Context, current []deployment.Deployment) error {
 	if !r.store.Exists() {
 		return nil
 	}
-	lock, err := filelock.Try(r.store.LockFile())
+	lock, err := filelock.TryOpen(r.store.LockFile())
 	if errors.Is(err, filelock.ErrBusy) || errors.Is(err, fs.ErrPermission) {
 		return nil
 	} else if err != nil {

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/ingot/ingot/agent/internal/cmdline"
-	"github.com/ingot/ingot/agent/internal/filelock"
 	"github.com/ingot/ingot/agent/internal/logging"
 	"github.com/ingot/ingot/agent/internal/process"
+	"github.com/ingot/ingot/internal/filelock"
 )
 
 var phases = []string{"pre-configure", "configure", "post-configure", "migration"}
@@ -69,7 +69,7 @@ func Main(args []string) int {
 		return 0
 	}
 	logging.Setup("os-refresh-config", o.level, "")
-	lock, err := filelock.Try(o.lockFile)
+	lock, err := filelock.TryOpen(o.lockFile)
 	if errors.Is(err, filelock.ErrBusy) {
 		slog.Error("another run is in progress", "lockfile", o.lockFile)
 		return int(filelock.ErrBusy)

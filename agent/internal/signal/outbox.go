@@ -14,10 +14,10 @@ import (
 
 	"github.com/ingot/ingot/agent/internal/atomicfile"
 	"github.com/ingot/ingot/agent/internal/deployment"
-	"github.com/ingot/ingot/agent/internal/filelock"
 	"github.com/ingot/ingot/agent/internal/metadata"
 	"github.com/ingot/ingot/agent/internal/record"
 	"github.com/ingot/ingot/agent/internal/webclient"
+	"github.com/ingot/ingot/internal/filelock"
 	"github.com/ingot/ingot/internal/jsonvalue"
 )
 
@@ -64,7 +64,7 @@ func (o Outbox) file(s Signal) string {
 }
 
 func (o Outbox) locked(change func() error) error {
-	lock, err := filelock.Wait(filepath.Join(o.Dir, ".lock"))
+	lock, err := filelock.Open(filepath.Join(o.Dir, ".lock"))
 	if err != nil {
 		return err
 	}

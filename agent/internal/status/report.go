@@ -13,9 +13,9 @@ import (
 	"github.com/ingot/ingot/agent/internal/completion"
 	"github.com/ingot/ingot/agent/internal/deployed"
 	"github.com/ingot/ingot/agent/internal/deployment"
-	"github.com/ingot/ingot/agent/internal/filelock"
 	"github.com/ingot/ingot/agent/internal/metadata"
 	"github.com/ingot/ingot/agent/internal/signal"
+	"github.com/ingot/ingot/internal/filelock"
 )
 
 // The states of a deployment.
@@ -149,7 +149,7 @@ func describe(store deployed.Store, d deployment.Deployment, runs []deployed.Run
 
 // runState tells a run that is under way from one whose runner has died.
 func runState(store deployed.Store) string {
-	lock, err := filelock.Try(store.LockFile())
+	lock, err := filelock.TryOpen(store.LockFile())
 	if err != nil {
 		return running
 	}

@@ -53,6 +53,10 @@ func (c *Cache) push() {
 	for _, file := range c.toPush {
 		group.Go(func() error {
 			isNew, err := remote.Push(ctx, file)
+			if errors.Is(err, stepregistry.ErrTooLarge) {
+				c.Report.Warn(fmt.Sprintf("a step is not pushed to %s: %v", remote, err))
+				return nil
+			}
 			if isNew {
 				sent.Add(1)
 			}

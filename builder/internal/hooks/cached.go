@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ingot/ingot/builder/internal/cache"
+	"github.com/ingot/ingot/internal/capture"
 )
 
 // viaCache calls run, unless the cache can replay the hook or command.
@@ -35,7 +36,7 @@ func (s *session) imageDir() string {
 }
 
 func (s *session) ask(hook, argument string) (string, error) {
-	answer, err := newCapture()
+	answer, err := capture.New()
 	if err != nil {
 		return "", err
 	}
@@ -46,5 +47,5 @@ func (s *session) ask(hook, argument string) (string, error) {
 	if status, err := s.Sandbox.Run(command); err != nil || status != 0 {
 		return "", fmt.Errorf("%s %s gave status %d (%w)", hook, argument, status, err)
 	}
-	return answer.text()
+	return answer.Text()
 }

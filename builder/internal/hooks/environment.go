@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/elements"
+	"github.com/ingot/ingot/internal/capture"
 )
 
 const environmentDir = "environment.d"
@@ -33,7 +34,7 @@ func (s *session) sourceEnvironment() error {
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	results, err := newCapture()
+	results, err := capture.New()
 	if err != nil {
 		return err
 	}
@@ -50,7 +51,7 @@ func (s *session) sourceEnvironment() error {
 	if err != nil {
 		return fmt.Errorf("run %s for %s, which needs a working bash there: %w", s.bash, s.phase.Dir(), err)
 	}
-	data, err := results.text()
+	data, err := results.Text()
 	if err != nil {
 		return err
 	}

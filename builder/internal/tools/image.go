@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	securejoin "github.com/cyphar/filepath-securejoin"
+	"github.com/ingot/ingot/builder/internal/image"
 )
 
 // imagePath returns where a path in the image is on the host. Links are read
@@ -19,7 +19,7 @@ func imagePath(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return securejoin.SecureJoin(filepath.Clean(root), name)
+	return image.Root(filepath.Clean(root)).Follow(name)
 }
 
 // makeImageDir makes a folder in the image and returns its path on the host.

@@ -29,7 +29,7 @@ func fetchSourceRepositories([]string) error {
 	if err != nil {
 		return err
 	}
-	cache := sourcerepo.Cache{Dir: cacheDir, Offline: os.Getenv("DIB_OFFLINE") != ""}
+	cache := sourcerepo.Cache{Dir: cacheDir, Offline: offline()}
 	for _, r := range repositories {
 		fmt.Printf("Putting %s from %s in %s\n", r.Name, r.PublicLocation(), r.Dest)
 		if err := installRepository(cache, r); err != nil {

@@ -17,6 +17,7 @@ import (
 
 var subcommands = map[string]func(args []string) error{
 	"cache-url":                 cacheURL,
+	"check-mirror":              checkMirror,
 	"copy-dracut-files":         copyConfFiles("dracut.conf.d"),
 	"copy-modprobe-files":       copyConfFiles("modprobe.d"),
 	"copy-named-file":           copyNamedFile,

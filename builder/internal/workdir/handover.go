@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/ingot/ingot/internal/filelock"
 )
 
 // HandOverName is the program name that must lead to HandOverAsSandboxRoot.
@@ -60,7 +62,7 @@ func walkStrays(top string, since int64, visit func(path string)) {
 		if err != nil {
 			return nil //nolint:nilerr // the rest can still be handed over
 		}
-		if entry.IsDir() && inUse(path) {
+		if entry.IsDir() && filelock.IsHeld(path) {
 			return filepath.SkipDir
 		}
 		if info, err := entry.Info(); err == nil {
@@ -70,13 +72,4 @@ func walkStrays(top string, since int64, visit func(path string)) {
 		}
 		return nil
 	})
-}
-
-func inUse(dir string) bool {
-	file, err := os.Open(dir)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	return syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) != nil
 }

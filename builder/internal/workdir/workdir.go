@@ -7,6 +7,7 @@ package workdir
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/ingot/ingot/chroot"
+	"github.com/ingot/ingot/internal/filelock"
 )
 
 const (
@@ -38,7 +40,7 @@ func Create(parent string) (*Dir, error) {
 		}
 		// Another build's sweep may win the race for the new folder.
 		dir, err := lock(path)
-		if err == nil || !os.IsNotExist(err) && err != syscall.EWOULDBLOCK { //nolint:errorlint // Flock returns it bare
+		if err == nil || !os.IsNotExist(err) && !errors.Is(err, filelock.ErrBusy) {
 			return dir, err
 		}
 	}
@@ -49,7 +51,7 @@ func lock(path string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+	if err = filelock.TryLock(file); err == nil {
 		_, err = os.Lstat(path)
 	}
 	if err != nil {

@@ -16,13 +16,13 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2"
 
-	"github.com/ingot/ingot/internal/download"
+	"github.com/ingot/ingot/internal/retry"
 )
 
 // retry repeats a step that may go better next time, and words its error.
 func (u *uploader) retry(ctx context.Context, step func() error) error {
 	var last error
-	return download.Policy{Attempts: cmp.Or(u.Attempts, defaultAttempts), Backoff: pace.backoff}.Do(ctx, func() error {
+	return retry.Policy{Attempts: cmp.Or(u.Attempts, defaultAttempts), Backoff: pace.backoff}.Do(ctx, func() error {
 		if last != nil {
 			u.Notice(fmt.Sprintf("%v; trying again", last))
 		}
@@ -34,6 +34,7 @@ func (u *uploader) retry(ctx context.Context, step func() error) error {
 var advice = map[int]string{
 	http.StatusUnauthorized:          "the login is no longer valid",
 	http.StatusForbidden:             "the cloud's policy forbids this to the account; most clouds keep public images for administrators",
+	http.StatusUnsupportedMediaType:  "the cloud's inspection of the file has refused it; try it as raw or as a plain qcow2",
 	http.StatusRequestEntityTooLarge: "the project's quota or the cloud's store is full, or the image is too large; delete images, or ask the operator for more",
 }
 
@@ -43,7 +44,7 @@ func explain(err error) error {
 		err = renewed.ErrOriginal
 	}
 	if answer, ok := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err); ok {
-		status := &download.StatusError{Code: answer.Actual}
+		status := retry.Status(answer.Actual, answer.ResponseHeader)
 		err = status
 		if reason := reasonIn(answer.Body); reason != "" {
 			err = fmt.Errorf("%w (%s)", status, reason)
@@ -61,7 +62,7 @@ func explain(err error) error {
 		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 			return fmt.Errorf("%s: %w; name its CA in OS_CACERT, or as cacert in clouds.yaml", host, request.Err)
 		}
-		return download.Retry(fmt.Errorf("the connection to %s failed: %w", host, request.Err))
+		return retry.Passing(fmt.Errorf("the connection to %s failed: %w", host, request.Err))
 	}
 	return err
 }

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
 
@@ -21,66 +20,12 @@ import (
 	"github.com/ingot/ingot/internal/record"
 )
 
-// Options describes one upload. Only File and Name are needed.
-type Options struct {
-	File, Name string
-	// Kernel and Ramdisk are files to upload and link. For an image without a
-	// boot loader they default to those of the baremetal element.
-	Kernel, Ramdisk string
-	// Visibility is private, shared, community or public; empty is the cloud's default.
-	Visibility string
-	// Properties add to those from the build's record. An empty value leaves one out.
-	Properties map[string]string
-	Tags       []string
-	// MinDiskGiB replaces the record's figure unless it is 0.
-	MinDiskGiB, MinRAMMiB int
-	// Import uses the import workflow, with the method glance-direct.
-	Import bool
-	// Replace deletes the project's older images of this name after a success.
-	Replace bool
-	// Attempts is how often each step is tried; 0 is the default.
-	Attempts int
-	// Notice gets lines for the user. It may be nil, and so may Progress.
-	Notice   func(line string)
-	Progress func(task string, done, total int64)
-}
-
 const (
-	maxNameLength = 255
 	kernelSuffix  = "-vmlinuz"
 	ramdiskSuffix = "-initrd"
 	// sourceHash is where openstacksdk, too, notes the SHA-256 of what it uploads.
 	sourceHash = "owner_specified.openstack.sha256"
 )
-
-// fields are what the API takes beside the properties, each with the way to set it.
-var fields = map[string]string{
-	"name": "use --name", "visibility": "use --visibility", "tags": "use --tag", "min_disk": "use --min-disk", "min_ram": "use --min-ram",
-	"disk_format": "it comes from the file", "container_format": "it comes from the file", "id": "each image gets a new one",
-	"protected": "set it afterwards with openstack image set", "os_hidden": "set it afterwards with openstack image set",
-}
-
-// Check finds mistakes in the options themselves.
-func (o Options) Check() error {
-	switch {
-	case strings.TrimSpace(o.Name) == "":
-		return errors.New("the image needs a name; give one with --name")
-	case utf8.RuneCountInString(o.Name) > maxNameLength:
-		return fmt.Errorf("the name is longer than Glance's limit of %d characters", maxNameLength)
-	case (o.Kernel == "") != (o.Ramdisk == ""):
-		return errors.New("--kernel and --ramdisk go together")
-	case !slices.Contains([]string{"", "private", "shared", "community", "public"}, o.Visibility):
-		return fmt.Errorf("the visibility is %q, and must be private, shared, community or public", o.Visibility)
-	case min(o.MinDiskGiB, o.MinRAMMiB, o.Attempts) < 0:
-		return errors.New("--min-disk, --min-ram and --attempts cannot be negative")
-	}
-	for _, name := range slices.Sorted(maps.Keys(o.Properties)) {
-		if advice := fields[name]; advice != "" {
-			return fmt.Errorf("%s is not a property; %s", name, advice)
-		}
-	}
-	return nil
-}
 
 // Plan is the files to send, with what Glance is to know of them.
 type Plan struct {

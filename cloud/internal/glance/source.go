@@ -17,8 +17,8 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ingot/ingot/internal/download"
 	"github.com/ingot/ingot/internal/imagefile"
+	"github.com/ingot/ingot/internal/retry"
 )
 
 // algorithms has Python's names, since a cloud may choose any of hashlib.
@@ -116,5 +116,5 @@ func (r *reader) Read(p []byte) (int, error) {
 // Seek is gophercloud's call after it has renewed the token. The request that
 // failed may still be reading, so the upload has to start afresh.
 func (r *reader) Seek(int64, int) (int64, error) {
-	return 0, download.Retry(errors.New("the token expired during the upload"))
+	return 0, retry.Passing(errors.New("the token expired during the upload"))
 }

@@ -14,28 +14,21 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/imageimport"
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
 
-	"github.com/ingot/ingot/internal/download"
+	"github.com/ingot/ingot/internal/retry"
 )
 
 // stream hands request the file, and gives up when the cloud stops taking it.
 func (p *part) stream(ctx context.Context, request func(context.Context, io.Reader) error) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	stall := pace.stall
-	watchdog := time.AfterFunc(stall, func() { cancel(download.Retry(fmt.Errorf("the cloud took no data for %v", stall))) })
-	defer watchdog.Stop()
 	report := p.reporter("uploading")
-	err := request(ctx, p.reader(ctx, func(done int64) {
-		// Storing the last bytes can take long, and has the login's limit.
-		if watchdog.Reset(stall); done == p.Size() {
-			watchdog.Stop()
-		}
-		report(done)
-	}))
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
+	return retry.Policy{Stall: pace.stall}.Watch(ctx, func(ctx context.Context, watchdog retry.Watchdog) error {
+		return request(ctx, p.reader(ctx, func(done int64) {
+			// Storing the last bytes can take long, and has the login's limit.
+			if watchdog.Moved(); done == p.Size() {
+				watchdog.Stop()
+			}
+			report(done)
+		}))
+	})
 }
 
 func (u *uploader) put(ctx context.Context, id string, p *part) (*images.Image, error) {

@@ -14,7 +14,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
 
-	"github.com/ingot/ingot/internal/download"
+	"github.com/ingot/ingot/internal/retry"
 )
 
 // Result is the image as Glance has it.
@@ -192,7 +192,7 @@ func (u *uploader) verify(ctx context.Context, image *images.Image, p *part) err
 	}
 	algorithm, theirs, ours, err := p.compare(ctx, image)
 	if err == nil && theirs != ours {
-		err = download.Retry(fmt.Errorf("the file has changed, or was damaged on the way: its %s is %.16s…, and Glance's is %.16s…", algorithm, ours, theirs))
+		err = retry.Passing(fmt.Errorf("the file has changed, or was damaged on the way: its %s is %.16s…, and Glance's is %.16s…", algorithm, ours, theirs))
 	}
 	return err
 }

@@ -232,7 +232,7 @@ func TestInterruptionAndStall(t *testing.T) {
 
 	glance.SetStall(t, 100*time.Millisecond)
 	m.fail(1, "PUT", "/file", hang)
-	upload(t, "node.raw --name node --attempts 1", 1, "took no data for 100ms")
+	upload(t, "node.raw --name node --attempts 1", 1, "no data moved for 100ms")
 	m.want(t)
 }
 
@@ -289,6 +289,8 @@ func TestBadInputIsFoundBeforeTheLogin(t *testing.T) {
 		{"--name n", 2, "name one file"},
 		{"empty.raw --name n --property a", 2, "KEY=VALUE"},
 		{"empty.raw --name n --property min_disk=3", 2, "use --min-disk"},
+		{"empty.raw --name n --property os_glance_import_task=1", 2, "keeps that name"},
+		{"empty.raw --name n --tag " + strings.Repeat("t", 256), 2, "limit of 255"},
 		{"empty.raw --name n --visibility open", 2, "must be private"},
 		{"empty.raw --name n --kernel k", 2, "go together"},
 		{"absent.raw --name n", 1, "absent.raw: no such file"},

@@ -9,7 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
+	"strings"
 	"time"
 
 	"github.com/gophercloud/gophercloud/v2"
@@ -41,7 +41,7 @@ type settings struct {
 
 // Open signs in to the named cloud, else to $OS_CLOUD, else with the OS_* variables.
 func Open(ctx context.Context, cloudName string) (*Session, error) {
-	s, err := readSettings(cmp.Or(cloudName, os.Getenv("OS_CLOUD")))
+	s, err := readSettings(cmp.Or(strings.TrimSpace(cloudName), variable("CLOUD")))
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", s.source, err)
 	}
@@ -69,7 +69,7 @@ func readSettings(cloudName string) (settings, error) {
 	var err error
 	s.auth, s.endpoints, s.tls, err = clouds.Parse(clouds.WithCloudName(cloudName))
 	if s.auth.Password == "" && s.auth.TokenID == "" && s.auth.ApplicationCredentialSecret == "" {
-		s.auth.Password = os.Getenv("OS_PASSWORD") // Horizon's clouds.yaml leaves it out
+		s.auth.Password = variable("PASSWORD") // Horizon's clouds.yaml leaves it out
 	}
 	return s, err
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/ingot/ingot/internal/filelock"
 )
 
 const (
@@ -97,7 +99,7 @@ func lock(dir string) (*os.File, error) {
 		return nil, err
 	}
 	for start := time.Now(); time.Since(start) < lockPatience; time.Sleep(lockPoll) {
-		if !errors.Is(unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+		if !errors.Is(filelock.TryLock(folder), filelock.ErrBusy) {
 			break
 		}
 	}

@@ -16,6 +16,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/ingot/ingot/internal/filelock"
 )
 
 const (
@@ -75,26 +77,15 @@ func exists(path string) bool {
 
 // hold keeps sweep away from a file. Where locks do not work, sweep cannot
 // take one either.
-func hold(file *os.File) {
-	for errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX), unix.EINTR) {
-	}
-}
+func hold(file *os.File) { _ = filelock.Lock(file) }
 
 // sweep removes the hidden drafts of processes that have ended.
 func sweep(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), hiddenPrefix) || !entry.Type().IsRegular() {
-			continue
+		if strings.HasPrefix(entry.Name(), hiddenPrefix) && entry.Type().IsRegular() {
+			filelock.RemoveAbandoned(filepath.Join(dir, entry.Name()))
 		}
-		file, err := os.OpenFile(filepath.Join(dir, entry.Name()), os.O_RDWR|unix.O_NOFOLLOW, 0)
-		if err != nil {
-			continue
-		}
-		if unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
-			os.Remove(file.Name())
-		}
-		file.Close()
 	}
 }
 

@@ -51,9 +51,6 @@ func CheckRule(name string) error {
 	return fmt.Errorf("unknown rule %q: %s", name, suggest.Hint(name, Rules()))
 }
 
-// Words splits a list of rules.
-func Words(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
-
 var (
 	fileComment = regexp.MustCompile(`(?m)^[ \t]*(?:#|\{\{!) *dib-lint: *disable=([^}\n]*)`)
 	lineComment = regexp.MustCompile(`#.*\bdib-lint: *(?:disable=)?(.*)`)
@@ -65,11 +62,11 @@ func (c *checker) isDisabled(rule, name string, line int) bool {
 	text := string(c.read(name))
 	disabled := slices.Clone(c.options.Disabled)
 	for _, match := range fileComment.FindAllStringSubmatch(text+"\n"+string(c.read(depsFile)), -1) {
-		disabled = append(disabled, Words(match[1])...)
+		disabled = append(disabled, textfile.Items(match[1])...)
 	}
 	if lines := strings.Split(text, "\n"); line > 0 && line <= len(lines) {
 		if match := lineComment.FindStringSubmatch(lines[line-1]); match != nil {
-			disabled = append(disabled, Words(match[1])...)
+			disabled = append(disabled, textfile.Items(match[1])...)
 		}
 	}
 	return slices.Contains(disabled, rule) || shellcheckCode.MatchString(rule) && slices.Contains(disabled, ruleShellcheck)
@@ -85,7 +82,7 @@ func IgnoredByTox(path string) []string {
 	data, _ := textfile.Read(path) // Few projects have one.
 	if section := toxSection.FindSubmatch(append(data, '\n')); section != nil {
 		if option := toxIgnore.FindSubmatch(section[1]); option != nil {
-			return Words(string(option[1]))
+			return textfile.Items(string(option[1]))
 		}
 	}
 	return nil

@@ -15,8 +15,8 @@ import (
 	securejoin "github.com/cyphar/filepath-securejoin"
 
 	"github.com/ingot/ingot/agent/internal/atomicfile"
-	"github.com/ingot/ingot/agent/internal/filelock"
 	"github.com/ingot/ingot/agent/internal/netconfig/provider"
+	"github.com/ingot/ingot/internal/filelock"
 )
 
 // Options say where and how a Transaction acts.
@@ -43,7 +43,7 @@ func Begin(ctx context.Context, options Options) (*Transaction, error) {
 	if err := atomicfile.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	lock, err := filelock.Try(filepath.Join(dir, "lock"))
+	lock, err := filelock.TryOpen(filepath.Join(dir, "lock"))
 	if errors.Is(err, filelock.ErrBusy) {
 		return nil, errors.New("another os-net-config is running; try again when it has ended")
 	} else if err != nil {

@@ -8,7 +8,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/ingot/ingot/internal/textfile"
 )
 
 func (r *resolver) setAddressing(d *Device, e entry) error {
@@ -37,24 +38,20 @@ func (r *resolver) setAddressing(d *Device, e entry) error {
 }
 
 func (d *Device) setDNS(e entry) error {
-	for _, server := range splitList(e.DNS) {
+	for _, server := range textfile.Items(e.DNS...) {
 		address, err := parseAddress(server)
 		if err != nil {
 			return fmt.Errorf("dns_servers: %w", err)
 		}
 		d.DNS = append(d.DNS, address)
 	}
-	d.Domains = splitList(e.Domain)
+	d.Domains = textfile.Items(e.Domain...)
 	for _, domain := range d.Domains {
 		if err := checkWord("domain", domain); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func splitList(items []string) []string {
-	return strings.FieldsFunc(strings.Join(items, " "), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
 func (d *Device) addRoute(e routeEntry) error {

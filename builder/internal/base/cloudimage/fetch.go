@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/internal/download"
+	"github.com/ingot/ingot/internal/retry"
 )
 
 const (
@@ -38,7 +39,7 @@ type Request struct {
 	Offline  bool
 	// Progress, if set, returns the download.Request.Progress for a file.
 	Progress func(name string) func(done, total int64)
-	Policy   download.Policy
+	Policy   retry.Policy
 }
 
 // Image is a fetched image.

@@ -15,7 +15,7 @@ import (
 	v1 "github.com/opencontainers/image-spec/specs-go/v1"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ingot/ingot/internal/download"
+	"github.com/ingot/ingot/internal/retry"
 	"github.com/ingot/ingot/internal/unpack"
 )
 
@@ -37,7 +37,7 @@ type Request struct {
 	// Progress, if set, returns the download.Request.Progress for a layer.
 	// Layers download side by side.
 	Progress func(name string) func(done, total int64)
-	Policy   download.Policy
+	Policy   retry.Policy
 }
 
 // Image is one platform's image. It must be closed.

@@ -14,13 +14,13 @@ import (
 	"github.com/opencontainers/go-digest"
 	v1 "github.com/opencontainers/image-spec/specs-go/v1"
 
-	"github.com/ingot/ingot/internal/download"
+	"github.com/ingot/ingot/internal/retry"
 	"github.com/ingot/ingot/internal/testkit/registry"
 	kit "github.com/ingot/ingot/internal/unpack/unpacktest"
 )
 
 func request(t *testing.T, image, arch string) Request {
-	return Request{Image: image, Arch: arch, CacheDir: t.TempDir(), Policy: download.Policy{Backoff: time.Millisecond}}
+	return Request{Image: image, Arch: arch, CacheDir: t.TempDir(), Policy: retry.Policy{Backoff: time.Millisecond}}
 }
 
 // pull unpacks an image into dir and returns the digest of its manifest.

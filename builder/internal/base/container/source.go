@@ -14,7 +14,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/containers/image/v5/docker"
 	"github.com/containers/image/v5/pkg/blobinfocache/none"
 	"github.com/containers/image/v5/types"
 	"github.com/opencontainers/go-digest"
@@ -22,6 +21,7 @@ import (
 
 	"github.com/ingot/ingot/internal/download"
 	"github.com/ingot/ingot/internal/ociregistry"
+	"github.com/ingot/ingot/internal/retry"
 )
 
 // cacheFolder holds blobs/ALGORITHM/HEX, and under tags/ the manifest that
@@ -83,17 +83,14 @@ func (s *source) fetch(ctx context.Context, req download.Request, read func(cont
 	req.Offline, req.Policy = s.req.Offline, s.req.Policy
 	if s.registry == nil {
 		// Opening a large archive takes long, and no failure here is passing.
-		req.Policy = download.Policy{Attempts: 1, Stall: 24 * time.Hour}
+		req.Policy = retry.Policy{Attempts: 1, Stall: 24 * time.Hour}
 	}
 	req.Open = func(ctx context.Context) (r io.ReadCloser, size int64, err error) {
 		opened, err := s.open(ctx)
 		if err == nil {
 			r, size, err = read(ctx, opened)
 		}
-		if status, ok := errors.AsType[docker.UnexpectedHTTPStatusError](err); ok && status.StatusCode >= 500 {
-			err = download.Retry(err)
-		}
-		return r, size, err
+		return r, size, ociregistry.Classify(err)
 	}
 	_, err := download.Fetch(ctx, req)
 	return err
