@@ -16,6 +16,7 @@ import (
 
 	"github.com/ingot/ingot/agent/internal/atomicfile"
 	"github.com/ingot/ingot/agent/internal/process"
+	"github.com/ingot/ingot/internal/capture"
 	"github.com/ingot/ingot/internal/jsonvalue"
 	"github.com/ingot/ingot/internal/mustache"
 	"github.com/ingot/ingot/internal/oacfile"
@@ -76,7 +77,7 @@ func runTemplate(template string, document jsonvalue.Value) (body []byte, err er
 	}
 	ctx, cancel := process.WithLimit(context.Background(), timeout)
 	defer cancel()
-	stdout, stderr := &process.Tail{Limit: mustache.MaxOutput}, &process.Tail{Limit: 4096}
+	stdout, stderr := &capture.Tail{Limit: mustache.MaxOutput}, &capture.Tail{Limit: 4096}
 	// exec.Command would search PATH for a template in the working directory.
 	cmd := &exec.Cmd{Path: template, Stdin: strings.NewReader(document.JSON()), Stdout: stdout, Stderr: stderr}
 	switch status, err := process.Run(ctx, cmd, 0); {

@@ -16,6 +16,7 @@ import (
 	"github.com/ingot/ingot/agent/internal/deployment"
 	"github.com/ingot/ingot/agent/internal/metadata"
 	"github.com/ingot/ingot/agent/internal/process"
+	"github.com/ingot/ingot/internal/capture"
 	"github.com/ingot/ingot/internal/jsonvalue"
 )
 
@@ -69,7 +70,7 @@ func runHook(ctx context.Context, hook string, d deployment.Deployment) jsonvalu
 	}
 	ctx, cancel := process.WithLimit(ctx, timeout)
 	defer cancel()
-	stdout, stderr := &process.Tail{Limit: maxReport}, &process.Tail{Limit: deployment.MaxLog}
+	stdout, stderr := &capture.Tail{Limit: maxReport}, &capture.Tail{Limit: deployment.MaxLog}
 	cmd := &exec.Cmd{
 		Path: hook, Stdin: strings.NewReader(d.Document.JSON()), Stdout: stdout, Stderr: stderr,
 		// Without the runner the deployment counts as failed, so its hook should stop.
@@ -89,13 +90,13 @@ func runHook(ctx context.Context, hook string, d deployment.Deployment) jsonvalu
 }
 
 // signalData is the JSON object that the hook printed, or else its plain output.
-func signalData(stdout, stderr *process.Tail, status int) jsonvalue.Value {
+func signalData(stdout, stderr *capture.Tail, status int) jsonvalue.Value {
 	if status == 0 && len(stdout.Bytes()) == 0 {
 		return jsonvalue.NewObject()
 	}
 	data, err := jsonvalue.Parse([]byte(stdout.String()))
 	if err != nil || data.Kind() != jsonvalue.Object {
-		log := &process.Tail{Limit: deployment.MaxLog}
+		log := &capture.Tail{Limit: deployment.MaxLog}
 		_, _ = log.Write(stdout.Bytes())
 		return deployment.Result{Stdout: log.String(), Stderr: stderr.String(), Status: status}.Data()
 	}

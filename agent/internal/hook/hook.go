@@ -21,6 +21,7 @@ import (
 	"github.com/ingot/ingot/agent/internal/cmdline"
 	"github.com/ingot/ingot/agent/internal/deployment"
 	"github.com/ingot/ingot/agent/internal/process"
+	"github.com/ingot/ingot/internal/capture"
 )
 
 // stopGrace is how long a tool may take to stop when its hook is told to.
@@ -78,7 +79,7 @@ func setting(variable, fallback string) string { return cmp.Or(os.Getenv(variabl
 // run runs a tool and keeps the end of its output, which also goes to any
 // writers that cmd already has. The error is set if the tool could not start.
 func run(ctx context.Context, cmd *exec.Cmd) (deployment.Result, error) {
-	stdout, stderr := &process.Tail{Limit: deployment.MaxLog}, &process.Tail{Limit: deployment.MaxLog}
+	stdout, stderr := &capture.Tail{Limit: deployment.MaxLog}, &capture.Tail{Limit: deployment.MaxLog}
 	cmd.Stdout = io.MultiWriter(stdout, cmp.Or(cmd.Stdout, io.Discard))
 	cmd.Stderr = io.MultiWriter(stderr, cmp.Or(cmd.Stderr, io.Discard))
 	status, err := process.Run(ctx, cmd, stopGrace)

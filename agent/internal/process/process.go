@@ -1,19 +1,15 @@
-// Package process runs the programs that the agent starts. It bounds their
-// output, ends them with their descendants when their time is up, and says why
-// one could not start.
+// Package process runs the programs that the agent starts. It ends them with
+// their descendants when their time is up, and says why one could not start.
 package process
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -75,49 +71,4 @@ func explain(path string, err error) error {
 		return fmt.Errorf("%s needs the interpreter %s, which is not installed", path, strings.TrimSpace(line[2:]))
 	}
 	return err
-}
-
-// Tail is a writer that keeps only the last Limit bytes.
-type Tail struct {
-	Limit   int
-	kept    bytes.Buffer
-	dropped int64
-}
-
-func (t *Tail) Write(data []byte) (int, error) {
-	t.kept.Write(data)
-	t.dropped += int64(len(t.kept.Next(max(0, t.kept.Len()-t.Limit))))
-	return len(data), nil
-}
-
-// Overflowed reports whether anything was dropped.
-func (t *Tail) Overflowed() bool { return t.dropped > 0 }
-
-// Bytes returns what was kept.
-func (t *Tail) Bytes() []byte { return t.kept.Bytes() }
-
-// String returns what was kept as valid UTF-8, after a note of what was not.
-func (t *Tail) String() string {
-	text := strings.ToValidUTF8(t.kept.String(), "\ufffd")
-	if t.Overflowed() {
-		return fmt.Sprintf("[%d earlier bytes dropped]\n%s", t.dropped, text)
-	}
-	return text
-}
-
-// ParseSeconds reads a time limit or pause such as "30" or "0.5".
-func ParseSeconds(text string) (time.Duration, error) {
-	seconds, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if err != nil || math.IsNaN(seconds) || seconds < 0 || seconds > math.MaxInt32 {
-		return 0, fmt.Errorf("%q is not a number of seconds", text)
-	}
-	return time.Duration(seconds * float64(time.Second)), nil
-}
-
-// WithLimit is context.WithTimeout, except that a limit of zero means none.
-func WithLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
-	if limit == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeout(ctx, limit)
 }

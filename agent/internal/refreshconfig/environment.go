@@ -34,7 +34,7 @@ func sourceEnvironment(ctx context.Context, dir string) ([]string, error) {
 			return nil, fmt.Errorf("%s has CRLF line ends or a byte order mark; save it as UTF-8 with LF", file)
 		}
 	}
-	dump, err := capture.New()
+	dump, err := capture.NewFile()
 	if err != nil {
 		return nil, err
 	}

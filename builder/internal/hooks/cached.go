@@ -36,7 +36,7 @@ func (s *session) imageDir() string {
 }
 
 func (s *session) ask(hook, argument string) (string, error) {
-	answer, err := capture.New()
+	answer, err := capture.NewFile()
 	if err != nil {
 		return "", err
 	}

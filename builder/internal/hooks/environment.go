@@ -34,7 +34,7 @@ func (s *session) sourceEnvironment() error {
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	results, err := capture.New()
+	results, err := capture.NewFile()
 	if err != nil {
 		return err
 	}

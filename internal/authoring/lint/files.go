@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/ingot/ingot/formats/layout"
 	"github.com/ingot/ingot/internal/mustache"
 	"github.com/ingot/ingot/internal/oacfile"
+	"github.com/ingot/ingot/internal/runparts"
 	"github.com/ingot/ingot/internal/sourcerepo"
 	"github.com/ingot/ingot/internal/svcmap"
 )
@@ -54,7 +54,6 @@ const (
 
 var (
 	refreshPhases = []string{"pre-configure.d", "configure.d", "post-configure.d", "migration.d", "error.d"}
-	runnableName  = regexp.MustCompile(`^[0-9A-Za-z_-]+$`)
 )
 
 // checkNodeFiles finds what would otherwise first show on a booted node.
@@ -73,9 +72,9 @@ func (c *checker) checkNodeFiles() {
 		switch base := path.Base(name); {
 		case !slices.Contains(refreshPhases, path.Base(path.Dir(name))):
 			c.report(Error, ruleSkipped, name, 0, "%s will not run: the phases on a node are %s", base, strings.Join(refreshPhases, ", "))
-		case !runnableName.MatchString(base) && (c.isExecutable(name) && !strings.HasSuffix(base, "~")):
+		case !runparts.ScriptName.MatchString(base) && (c.isExecutable(name) && !strings.HasSuffix(base, "~")):
 			c.report(Error, ruleSkipped, name, 0, "%s will not run: its name may have only letters, digits, _ and -; rename it", base)
-		case runnableName.MatchString(base) && !c.isExecutable(name):
+		case runparts.ScriptName.MatchString(base) && !c.isExecutable(name):
 			c.report(Error, ruleExecutable, name, 0, "%s will not run: it is not executable; run chmod +x on it", base)
 		}
 	}

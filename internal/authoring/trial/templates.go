@@ -19,6 +19,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/ingot/ingot/internal/authoring/target"
+	"github.com/ingot/ingot/internal/capture"
 	"github.com/ingot/ingot/internal/jsonvalue"
 	"github.com/ingot/ingot/internal/mustache"
 	"github.com/ingot/ingot/internal/oacfile"
@@ -131,7 +132,7 @@ func (r rendering) render(ctx context.Context, name string, mode fs.FileMode, me
 	}
 	ctx, cancel := context.WithTimeout(ctx, programLimit)
 	defer cancel()
-	var stderr tail
+	stderr := capture.Tail{Limit: longestLog}
 	cmd := exec.CommandContext(ctx, r.Path(name))
 	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = strings.NewReader(metadata.JSON()), &stderr, time.Second
 	body, err := cmd.Output()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ingot/ingot/internal/authoring/target"
+	"github.com/ingot/ingot/internal/capture"
 )
 
 // Options says how tests are run.
@@ -62,25 +63,13 @@ func Find(t target.Target, options Options) ([]Case, error) {
 
 // Run runs the test.
 func (c Case) Run(ctx context.Context) Result {
-	log, started := &tail{}, time.Now()
+	log, started := &capture.Tail{Limit: longestLog}, time.Now()
 	err := c.run(ctx, log)
 	return Result{Case: c, Failure: err, Log: log.String(), Elapsed: time.Since(started)}
 }
 
 // longestLog keeps a report within what CI systems accept.
 const longestLog = 256 << 10
-
-// tail keeps the end of what is written to it.
-type tail struct{ text []byte }
-
-func (t *tail) Write(data []byte) (int, error) {
-	if t.text = append(t.text, data...); len(t.text) > 2*longestLog {
-		t.text = append(t.text[:0], t.String()...)
-	}
-	return len(data), nil
-}
-
-func (t *tail) String() string { return string(t.text[max(0, len(t.text)-longestLog):]) }
 
 // LastLines returns as much of the log as explains a failure.
 func (r Result) LastLines() string {

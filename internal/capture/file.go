@@ -1,5 +1,4 @@
-// Package capture takes what a command writes, in a file in memory. A pipe
-// would not do, since a background process could hold it open.
+// Package capture keeps what a command writes.
 package capture
 
 import (
@@ -10,11 +9,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// File is to be handed to the command, and closed afterwards.
+// File is in memory. It is no pipe, which a background process could hold open.
 type File struct{ *os.File }
 
-// New returns an empty file.
-func New() (File, error) {
+// NewFile returns an empty file, which the caller closes.
+func NewFile() (File, error) {
 	fd, err := unix.MemfdCreate("capture", unix.MFD_CLOEXEC)
 	if err != nil {
 		return File{}, err
