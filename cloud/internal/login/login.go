@@ -81,7 +81,8 @@ func (s settings) explain(err error) error {
 		gophercloud.ResponseCodeIs(err, http.StatusNotFound) && s.auth.ApplicationCredentialID != "":
 		return fmt.Errorf("%s refused the login; check the application credential of %s, which may have expired", s.auth.IdentityEndpoint, s.source)
 	case gophercloud.ResponseCodeIs(err, http.StatusUnauthorized):
-		return fmt.Errorf("%s refused the login; check the user, password and project of %s", s.auth.IdentityEndpoint, s.source)
+		return fmt.Errorf("%s refused the login; check the user, password and project of %s. "+
+			"An account with single sign-on or a second factor needs an application credential", s.auth.IdentityEndpoint, s.source)
 	case errors.As(err, &untrusted):
 		return fmt.Errorf("%s: %w; name its CA in OS_CACERT, or as cacert in clouds.yaml", s.auth.IdentityEndpoint, untrusted)
 	}

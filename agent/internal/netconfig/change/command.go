@@ -11,9 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/ingot/ingot/agent/internal/process"
+	"github.com/ingot/ingot/internal/capture"
 )
 
 // commandTimeout leaves room for a DHCP client's own time-out.
@@ -43,17 +42,16 @@ func Run(ctx context.Context, argv ...string) error {
 
 func output(ctx context.Context, input []byte, argv ...string) ([]byte, error) {
 	// "ip route restore" seeks in its input.
-	fd, err := unix.MemfdCreate("input", unix.MFD_CLOEXEC)
+	stdin, err := capture.NewFile()
 	if err != nil {
 		return nil, err
 	}
-	stdin := os.NewFile(uintptr(fd), "input")
 	defer stdin.Close()
 	if _, err := stdin.WriteAt(input, 0); err != nil {
 		return nil, err
 	}
 	var stdout, stderr bytes.Buffer
-	if err := execute(ctx, argv, func(cmd *exec.Cmd) { cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, &stdout, &stderr }); err != nil {
+	if err := execute(ctx, argv, func(cmd *exec.Cmd) { cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin.File, &stdout, &stderr }); err != nil {
 		return nil, fmt.Errorf("%w: %s", err, bytes.TrimSpace(stderr.Bytes()))
 	}
 	return stdout.Bytes(), nil

@@ -1,18 +1,10 @@
 package cache
 
 import (
-	"bufio"
-	"context"
-	"crypto/sha256"
-	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/ingot/ingot/builder/internal/image"
 	"github.com/ingot/ingot/internal/textfile"
@@ -54,6 +46,9 @@ func oneLineSources(content []byte) (urls []string) {
 	return urls
 }
 
+// aptFalse is what apt's StringToBool reads as false.
+var aptFalse = regexp.MustCompile(`(?i)^(no|false|without|off|disable|0)$`)
+
 func deb822Sources(content []byte) (urls []string) {
 	for stanza := range strings.SplitSeq(string(textfile.Clean(content)), "\n\n") {
 		fields := map[string][]string{}
@@ -68,7 +63,7 @@ func deb822Sources(content []byte) (urls []string) {
 			}
 			fields[key] = append(fields[key], strings.Fields(value)...)
 		}
-		if slices.Equal(fields["enabled"], []string{"no"}) {
+		if aptFalse.MatchString(strings.Join(fields["enabled"], " ")) {
 			continue
 		}
 		for _, uri := range fields["uris"] {
@@ -86,53 +81,4 @@ func indexFolder(uri, suite string) string {
 		return uri + strings.TrimLeft(suite, "./")
 	}
 	return uri + "dists/" + suite + "/"
-}
-
-// indexDigests asks each repository once in a build.
-type indexDigests struct{ known *sync.Map }
-
-// digest identifies the packages that a repository offers, and is empty if
-// they cannot be learned.
-func (d indexDigests) digest(folder string) string {
-	fetch, _ := d.known.LoadOrStore(folder, sync.OnceValue(func() string {
-		for _, name := range []string{"InRelease", "Release"} {
-			if digest := fetchIndexDigest(folder + name); digest != "" {
-				return digest
-			}
-		}
-		return ""
-	}))
-	return fetch.(func() string)()
-}
-
-// listChecksum leaves out dates and signatures, which change several times a day.
-var listChecksum = regexp.MustCompile(`^ [0-9a-f]{32,} +\d+ (\S*/)?(Packages|Sources)(\.\w+)?\s*$`)
-
-func fetchIndexDigest(url string) string {
-	const timeout, maxSize = 20 * time.Second, 16 << 20
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return ""
-	}
-	// As apt asks, so that a proxy does not answer from an old copy.
-	request.Header.Set("Cache-Control", "max-age=0")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return ""
-	}
-	defer response.Body.Close()
-	hash, found := sha256.New(), false
-	lines := bufio.NewScanner(io.LimitReader(response.Body, maxSize))
-	for response.StatusCode == http.StatusOK && lines.Scan() {
-		if listChecksum.Match(lines.Bytes()) {
-			hash.Write(lines.Bytes())
-			found = true
-		}
-	}
-	if !found || lines.Err() != nil {
-		return ""
-	}
-	return fmt.Sprintf("%x", hash.Sum(nil))
 }
