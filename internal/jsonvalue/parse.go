@@ -18,6 +18,14 @@ import (
 // MaxDepth is how deeply lists and objects may nest.
 const MaxDepth = 1000
 
+const (
+	// maxValues bounds memory, of which a value of two bytes takes 72.
+	maxValues = 1_000_000
+	// A value counts again for every levelsPerValue around it, since each is an
+	// indent when it is printed.
+	levelsPerValue = 64
+)
+
 var numberPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?`)
 })
@@ -62,8 +70,9 @@ func (v Value) Decode(target any) error {
 }
 
 type parser struct {
-	data []byte
-	pos  int
+	data   []byte
+	pos    int
+	values int
 }
 
 func (p *parser) skipSpace() {
@@ -83,9 +92,11 @@ func (p *parser) take(token string) bool {
 }
 
 func (p *parser) value(depth int) (Value, error) {
-	switch {
+	switch p.values += 1 + depth/levelsPerValue; {
 	case depth > MaxDepth:
 		return Value{}, fmt.Errorf("nested more than %d deep", MaxDepth)
+	case p.values > maxValues:
+		return Value{}, fmt.Errorf("beyond the limit of %d values", maxValues)
 	case p.take("{"):
 		return p.object(depth + 1)
 	case p.take("["):

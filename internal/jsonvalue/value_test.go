@@ -36,6 +36,20 @@ func TestErrorsNameTheLineAndNotTheContent(t *testing.T) {
 	}
 }
 
+func TestAFloodOfValuesIsRefused(t *testing.T) {
+	flood := func(depth, count int) []byte {
+		return []byte(strings.Repeat("[", depth) + strings.Repeat("0,", count-1) + "0" + strings.Repeat("]", depth))
+	}
+	if list, err := Parse(flood(1, maxValues-1)); err != nil || len(list.Items()) != maxValues-1 {
+		t.Errorf("at the limit: %v", err)
+	}
+	for _, text := range [][]byte{flood(1, maxValues), flood(MaxDepth, maxValues/10)} {
+		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), "limit of 1000000 values") {
+			t.Errorf("%d bytes: %v", len(text), err)
+		}
+	}
+}
+
 func TestEqualAndMerge(t *testing.T) {
 	if !Equal(mustParse(t, `{"a": 1, "b": [2]}`), mustParse(t, `{"b": [2.0], "a": 1}`)) {
 		t.Error("key order or the form of a number counted")
