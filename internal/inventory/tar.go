@@ -8,11 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"path"
 	"strings"
 
 	"github.com/ingot/ingot/formats/tree"
+	"github.com/ingot/ingot/internal/unpack"
 )
 
 // maxStatusSize is a hundred times that of a large system.
@@ -80,11 +80,7 @@ func entryOf(h *tar.Header) *tree.Entry {
 		e.Target, e.HardLink = "", path.Join("/", h.Linkname)
 	}
 	for key, value := range h.PAXRecords {
-		if name, isXattr := strings.CutPrefix(key, "SCHILY.xattr."); isXattr {
-			// GNU tar escapes % and = as a URL does.
-			if plain, err := url.PathUnescape(name); err == nil {
-				name = plain
-			}
+		if name, isXattr := strings.CutPrefix(unpack.UnescapeKey(key), unpack.XattrPrefix); isXattr {
 			e.SetXattr(name, []byte(value))
 		}
 	}

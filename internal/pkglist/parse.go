@@ -13,6 +13,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/ingot/ingot/internal/suggest"
+	"github.com/ingot/ingot/internal/textfile"
 	"github.com/ingot/ingot/internal/yamldoc"
 )
 
@@ -122,7 +123,7 @@ func (e *Entry) setOption(doc *yamldoc.Doc, option yamldoc.Pair) {
 func parseArches(doc *yamldoc.Doc, option yamldoc.Pair) []string {
 	var arches []string
 	for _, item := range yamldoc.Items(option.Value) {
-		arches = append(arches, strings.Fields(strings.ReplaceAll(doc.Text(option.Key.Value, item), ",", " "))...)
+		arches = append(arches, textfile.Items(doc.Text(option.Key.Value, item))...)
 	}
 	return arches
 }

@@ -22,7 +22,7 @@ const (
 func (w *Writer) Layer(r io.Reader) error {
 	clear(w.inLayer)
 	// Some builders leave out the end marker. A layer's digest shows it whole.
-	if err := ReadTar(r, w); !errors.Is(err, errNoEndMarker) {
+	if err := readTar(r, w); !errors.Is(err, errNoEndMarker) {
 		return err
 	}
 	return nil

@@ -113,6 +113,18 @@ func TestOwnersAndAttributes(t *testing.T) {
 	kit.WantError(t, w.Add(with("b", "unknown.name"), nil), `"b"`, "unknown.name")
 }
 
+func TestNamesOfAttributesAreReadAsGNUTarWritesThem(t *testing.T) {
+	const name = "user.a=100%25"
+	dir := t.TempDir()
+	kit.Write(t, dir+"/file", "")
+	kit.Must(t, unix.Setxattr(dir+"/file", name, []byte("x"), 0))
+	kit.Shell(t, `tar -C "$1" --xattrs -cf "$1/a.tar" file`, dir)
+	kit.Must(t, unpack.File(dir+"/a.tar", dir+"/out", unpack.Options{}))
+	if _, err := unix.Getxattr(dir+"/out/file", name, nil); err != nil {
+		t.Errorf("%s: %v", name, err)
+	}
+}
+
 func TestLayers(t *testing.T) {
 	lower := []string{"d/old=1", "d/sub/old=1", "f=1", "l -> d"}
 	for want, upper := range map[string][]string{
