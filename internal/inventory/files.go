@@ -82,11 +82,12 @@ type KnownHash func(path string) (sum [sha256.Size]byte, ok bool)
 func ListTree(t *tree.Tree, known KnownHash) (iter.Seq[File], error) {
 	sums := make([][sha256.Size]byte, len(t.Entries))
 	err := parallel.Each(len(sums), func(i int) (err error) {
-		if e := &t.Entries[i]; e.Type == tree.Regular {
+		if e := &t.Entries[i]; e.Type == tree.Regular && e.HardLink == "" {
 			sums[i], err = hashEntry(t, e, known)
 		}
 		return err
 	})
+	shareSums(t.Entries, sums)
 	return func(yield func(File) bool) {
 		for i := range t.Entries {
 			f := describe(&t.Entries[i])
@@ -98,6 +99,21 @@ func ListTree(t *tree.Tree, known KnownHash) (iter.Seq[File], error) {
 			}
 		}
 	}, err
+}
+
+// shareSums gives the further names of a file the sum of its first.
+func shareSums(entries []tree.Entry, sums [][sha256.Size]byte) {
+	further := map[string][]int{}
+	for i := range entries {
+		if first := entries[i].HardLink; first != "" {
+			further[first] = append(further[first], i)
+		}
+	}
+	for i := range entries {
+		for _, link := range further[entries[i].Path] {
+			sums[link] = sums[i]
+		}
+	}
 }
 
 func hashEntry(t *tree.Tree, e *tree.Entry, known KnownHash) (sum [sha256.Size]byte, err error) {
