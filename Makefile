@@ -18,10 +18,10 @@ demo: host-setup build ## Build a bootable demo.qcow2, installing what the host 
 	$(BIN)/disk-image-create -o demo debian vm block-device-efi devuser
 
 test: test-setup ## Run the tests, installing what the host lacks
-	go test -timeout 60m ./...
+	go test -count=1 -timeout 60m ./...
 
 test-boot: test-setup ## Also boot MBR, Secure Boot and trixie images, and upgrade one on the node
-	go test -tags slow -timeout 120m -v -run '^TestBoot' ./test/boot
+	go test -count=1 -tags slow -timeout 120m -v -run '^TestBoot' ./test/boot
 
 lint: ## Run go vet, golangci-lint and shellcheck
 	scripts/lint

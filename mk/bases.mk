@@ -4,4 +4,4 @@ test-bases-slow: ## Check the filesystem readers against the kernel (needs root 
 	go test -tags slow -count=1 -timeout 30m ./builder/internal/base/...
 
 bench-bases: ## Time reading and extracting each kind of base image
-	go test -run '^$$' -bench . -benchtime 3x ./builder/internal/base/cloudimage
+	go test -count=1 -run '^$$' -bench . -benchtime 3x ./builder/internal/base/cloudimage

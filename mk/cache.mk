@@ -5,7 +5,7 @@ test-cache: test-setup ## Compare cached and uncached builds over 40 series of e
 
 bench: test-setup ## As root, time builds beside Debian's diskimage-builder
 	scripts/install-packages scripts/packages/slow-dropin.txt
-	go test -run '^$$' -bench AgainstUpstream -benchtime 1x -timeout 60m ./test/bench
+	go test -count=1 -run '^$$' -bench AgainstUpstream -benchtime 1x -timeout 60m ./test/bench
 
 bench-scale: test-setup ## Time and weigh the builder on 17,000 and on 170,000 files
-	go test -run '^$$' -bench Scale -benchtime 1x -timeout 60m ./test/bench
+	go test -count=1 -run '^$$' -bench Scale -benchtime 1x -timeout 60m ./test/bench
