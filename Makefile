@@ -10,7 +10,7 @@ AGENT_NAMES   := os-collect-config os-refresh-config os-apply-config os-net-conf
 .PHONY: build demo test test-boot lint host-setup test-setup help clean
 
 build: ## Put the static binaries and their links in bin/
-	$(GO_BUILD) -o '$(BIN)/' ./cmd/...
+	$(GO_BUILD) -o '$(BIN)/' ./cmd/disk-image-create ./cmd/ingot ./cmd/ingot-agent
 	for name in $(BUILDER_NAMES); do ln -sf disk-image-create '$(BIN)'/$$name; done
 	for name in $(AGENT_NAMES); do ln -sf ingot-agent '$(BIN)'/$$name; done
 

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/ingot/ingot/builder/internal/agentbinary"
+	"github.com/ingot/ingot/builder/internal/plan/agentbinary"
 )
 
 // agentElement installs the node agent, which it expects in the hooks tree as

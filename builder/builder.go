@@ -19,7 +19,7 @@ import (
 
 	"github.com/ingot/ingot/builder/internal/workdir"
 	"github.com/ingot/ingot/chroot"
-	"github.com/ingot/ingot/internal/hosttool"
+	"github.com/ingot/ingot/internal/host/hosttool"
 )
 
 // Result is what a successful build made.

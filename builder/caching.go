@@ -8,10 +8,10 @@ import (
 
 	"github.com/ingot/ingot/builder/internal/cache"
 	"github.com/ingot/ingot/formats/disk"
-	"github.com/ingot/ingot/internal/hosttool"
-	"github.com/ingot/ingot/internal/stepregistry"
-	"github.com/ingot/ingot/internal/stepstore"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/host/hosttool"
+	"github.com/ingot/ingot/internal/store/stepregistry"
+	"github.com/ingot/ingot/internal/store/stepstore"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 // cachePlan is how the step cache is to be used.

@@ -13,18 +13,18 @@ import (
 
 	"github.com/hashicorp/go-multierror"
 
-	"github.com/ingot/ingot/builder/internal/envguess"
 	"github.com/ingot/ingot/builder/internal/installtype"
-	"github.com/ingot/ingot/builder/internal/outline"
+	"github.com/ingot/ingot/builder/internal/plan/describe"
+	"github.com/ingot/ingot/builder/internal/plan/envguess"
 	"github.com/ingot/ingot/elements"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 // WritePlan prints what [Build] would do, in the format text, json, dot or
 // mermaid. It needs no privileges, runs no hook and changes nothing. Mistakes
 // come as from Build, but what only this host lacks is among the warnings.
 func WritePlan(w io.Writer, options Options, format string) (warnings []string, err error) {
-	if err := outline.CheckForm(format); err != nil {
+	if err := describe.CheckForm(format); err != nil {
 		return nil, err
 	}
 	if options.Env == nil {
@@ -59,20 +59,20 @@ func (p *plan) excuseHost() error {
 	return mistakes.ErrorOrNil()
 }
 
-func (p *plan) outline() (*outline.Outline, error) {
+func (p *plan) outline() (*describe.Outline, error) {
 	environment := p.ownedHooks(p.set.EnvironmentFiles())
 	env, err := p.guessEnvironment(environment)
 	if err != nil {
 		return nil, err
 	}
 	named := strings.Fields(p.env["IMAGE_ELEMENT"] + " " + strings.Join(p.options.Elements, " "))
-	o := &outline.Outline{
-		Format: outline.Format, Name: p.env["IMAGE_NAME"], Arch: p.arch, Types: p.types,
+	o := &describe.Outline{
+		Format: describe.Format, Name: p.env["IMAGE_NAME"], Arch: p.arch, Types: p.types,
 		Distro: env.Get("DISTRO_NAME"), Release: env.Get("DIB_RELEASE"),
-		Elements:    outline.OfElements(p.catalog, p.members(), named, p.requested),
+		Elements:    describe.OfElements(p.catalog, p.members(), named, p.requested),
 		Environment: environment,
-		Packages:    []outline.Package{},
-		Layout:      outline.OfLayout(p.layout, p.sizing.ImageBytes),
+		Packages:    []describe.Package{},
+		Layout:      describe.OfLayout(p.layout, p.sizing.ImageBytes),
 		Warnings:    append([]string{}, p.warnings...),
 	}
 	chosen := func(folder string) bool {
@@ -83,27 +83,27 @@ func (p *plan) outline() (*outline.Outline, error) {
 		if err != nil {
 			return nil, err
 		}
-		o.Phases = append(o.Phases, outline.Phase{Name: phase.Name, InChroot: phase.InChroot, Hooks: p.ownedHooks(paths)})
+		o.Phases = append(o.Phases, describe.Phase{Name: phase.Name, InChroot: phase.InChroot, Hooks: p.ownedHooks(paths)})
 	}
 	if slices.Contains(p.names(), "package-installs") {
-		o.Packages = outline.OfPackages(p.members(), env)
+		o.Packages = describe.OfPackages(p.members(), env)
 	}
 	for _, name := range textfile.Items(p.options.Packages...) {
-		o.Packages = append(o.Packages, outline.Package{Name: name, Action: outline.Install, Phase: "install.d"})
+		o.Packages = append(o.Packages, describe.Package{Name: name, Action: describe.Install, Phase: "install.d"})
 	}
 	return o, nil
 }
 
-func (p *plan) ownedHooks(paths []string) []outline.Hook {
-	hooks := []outline.Hook{}
+func (p *plan) ownedHooks(paths []string) []describe.Hook {
+	hooks := []describe.Hook{}
 	for _, path := range paths {
 		owner, _ := p.set.Owner(path)
-		hooks = append(hooks, outline.Hook{Path: path, Element: owner.Name})
+		hooks = append(hooks, describe.Hook{Path: path, Element: owner.Name})
 	}
 	return hooks
 }
 
-func (p *plan) guessEnvironment(files []outline.Hook) (*envguess.Shell, error) {
+func (p *plan) guessEnvironment(files []describe.Hook) (*envguess.Shell, error) {
 	env, err := envguess.New(append(p.env.List(), "IMAGE_ELEMENT="+strings.Join(p.names(), " "), "INGOT_ARCH="+p.arch))
 	if err != nil {
 		return nil, err

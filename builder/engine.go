@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/ingot/ingot/builder/internal/engine"
+	"github.com/ingot/ingot/builder/internal/base/engine"
 )
 
 // engineElements may have a container engine run outside the sandbox.

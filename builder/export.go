@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/ingot/ingot/builder/internal/grub"
+	"github.com/ingot/ingot/builder/internal/finish/grub"
 	"github.com/ingot/ingot/builder/internal/workdir"
 	"github.com/ingot/ingot/chroot"
 	"github.com/ingot/ingot/formats/disk"

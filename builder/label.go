@@ -1,7 +1,7 @@
 package builder
 
 import (
-	"github.com/ingot/ingot/builder/internal/selinux"
+	"github.com/ingot/ingot/builder/internal/finish/selinux"
 	"github.com/ingot/ingot/formats/tree"
 )
 

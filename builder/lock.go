@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/ingot/ingot/builder/internal/lockfile"
-	"github.com/ingot/ingot/builder/internal/tools"
+	"github.com/ingot/ingot/builder/internal/hooks/ingottool"
+	"github.com/ingot/ingot/builder/internal/plan/packagelock"
 )
 
 // planLock reads the lock, or checks that a new one can be written.
@@ -25,10 +25,10 @@ func (p *plan) planLock() {
 		return
 	}
 	if err == nil {
-		p.lock, err = lockfile.Parse(content)
+		p.lock, err = packagelock.Parse(content)
 	}
 	switch {
-	case errors.Is(err, lockfile.ErrNewer):
+	case errors.Is(err, packagelock.ErrNewer):
 		p.problem(fmt.Errorf("cannot read the lock %s: %w; upgrade Ingot", path, err))
 	case err != nil:
 		p.problem(fmt.Errorf("cannot read the lock %s: %w; mend it, or give --lock a file that does not exist, for the build to write", path, err))
@@ -55,7 +55,7 @@ func (b *build) offerPins() error {
 
 // baseDigest is that of the container or cloud image that root.d unpacked.
 func baseDigest() string {
-	digest, _ := os.ReadFile(filepath.Join(buildDir, tools.BaseDigestFile))
+	digest, _ := os.ReadFile(filepath.Join(buildDir, ingottool.BaseDigestFile))
 	return strings.TrimSpace(string(digest))
 }
 
@@ -85,7 +85,7 @@ func (b *build) attachLock() error {
 	if b.Options.Lock == "" || b.lock != nil {
 		return nil
 	}
-	lock := lockfile.Lock{Architecture: b.arch, Base: baseDigest(), Manager: b.account.Image.PackageManager, Packages: b.account.Packages}
+	lock := packagelock.Lock{Architecture: b.arch, Base: baseDigest(), Manager: b.account.Image.PackageManager, Packages: b.account.Packages}
 	if lock.Manager == "" && lock.Base == "" {
 		b.report.Warn("the lock " + b.Options.Lock + " pins nothing: the image has no base digest, and neither dpkg's nor rpm's packages")
 	}

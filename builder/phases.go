@@ -11,13 +11,13 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/builder/internal/environ"
-	"github.com/ingot/ingot/builder/internal/grub"
+	"github.com/ingot/ingot/builder/internal/finish/grub"
 	"github.com/ingot/ingot/builder/internal/hooks"
 	"github.com/ingot/ingot/chroot"
 	"github.com/ingot/ingot/elements"
 	"github.com/ingot/ingot/formats/tree"
-	"github.com/ingot/ingot/internal/shell"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/text/shellquote"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 // run takes the job from an empty folder to published files.
@@ -81,7 +81,7 @@ func (b *build) addInstallTypeDefault() error {
 const installTypeFile = "environment.d/11-dib-install-type.bash"
 
 func (o Options) installTypeDefault() string {
-	return fmt.Sprintf("export %s=${%[1]s:-%s}\n", installTypeVariable, shell.Quote(cmp.Or(o.InstallType, "source")))
+	return fmt.Sprintf("export %s=${%[1]s:-%s}\n", installTypeVariable, shellquote.Quote(cmp.Or(o.InstallType, "source")))
 }
 
 func (b *build) install() error {

@@ -9,12 +9,12 @@ import (
 	"github.com/hashicorp/go-multierror"
 
 	"github.com/ingot/ingot/builder/internal/environ"
-	"github.com/ingot/ingot/builder/internal/lockfile"
+	"github.com/ingot/ingot/builder/internal/plan/packagelock"
 	"github.com/ingot/ingot/chroot"
 	"github.com/ingot/ingot/elements"
 	"github.com/ingot/ingot/formats/layout"
 	"github.com/ingot/ingot/formats/output"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/text/textfile"
 	"github.com/ingot/ingot/internal/version"
 )
 
@@ -31,7 +31,7 @@ type plan struct {
 	minTmpfs   int64
 	time       time.Time
 	clampTimes bool
-	lock       *lockfile.Lock // nil unless the file exists
+	lock       *packagelock.Lock // nil unless the file exists
 
 	requested []string
 	catalog   *elements.Catalog

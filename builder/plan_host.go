@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ingot/ingot/formats/disk"
-	"github.com/ingot/ingot/internal/hosttool"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/host/hosttool"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 // hostToolsFile lists the programs that an element's host-side hooks run. Each

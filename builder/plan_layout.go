@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ingot/ingot/builder/internal/grub"
+	"github.com/ingot/ingot/builder/internal/finish/grub"
 	"github.com/ingot/ingot/elements"
 	"github.com/ingot/ingot/formats/layout"
 )

@@ -10,18 +10,18 @@ import (
 
 	"github.com/ingot/ingot/builder/internal/environ"
 	"github.com/ingot/ingot/formats/output"
-	"github.com/ingot/ingot/internal/record"
-	"github.com/ingot/ingot/internal/sbom"
+	"github.com/ingot/ingot/internal/buildrecord"
+	"github.com/ingot/ingot/internal/buildrecord/sbom"
 	"github.com/ingot/ingot/internal/version"
 )
 
 // account is what the build has learned for NAME.d so far.
 type account struct {
-	record.Record
+	buildrecord.Record
 	fileList []byte
 }
 
-func (p *plan) recordDir() string { return p.env["IMAGE_NAME"] + record.DirSuffix }
+func (p *plan) recordDir() string { return p.env["IMAGE_NAME"] + buildrecord.DirSuffix }
 
 // planRecord finds an obstacle that would otherwise show only at the very end.
 func (p *plan) planRecord() {
@@ -35,16 +35,16 @@ func (p *plan) planRecord() {
 }
 
 func (r *reporter) timeStep(name, element string, elapsed time.Duration) {
-	r.steps = append(r.steps, record.Step{Name: r.secrets.Apply(name), Element: element, Seconds: elapsed.Round(time.Millisecond).Seconds()})
+	r.steps = append(r.steps, buildrecord.Step{Name: r.secrets.Apply(name), Element: element, Seconds: elapsed.Round(time.Millisecond).Seconds()})
 }
 
 // attachRecord has the files of NAME.d appear together with the outputs.
 func (b *build) attachRecord() error {
 	r := &b.account.Record
-	r.Format, r.Builder, r.Started = record.Format, version.String(), b.started.UTC().Truncate(time.Second)
+	r.Format, r.Builder, r.Started = buildrecord.Format, version.String(), b.started.UTC().Truncate(time.Second)
 	r.Inputs, r.Steps = b.recordedInputs(), b.report.steps
 	for _, element := range b.members() {
-		r.Elements = append(r.Elements, record.Element{Name: element.Name, Dir: b.report.secrets.Apply(element.Dir)})
+		r.Elements = append(r.Elements, buildrecord.Element{Name: element.Name, Dir: b.report.secrets.Apply(element.Dir)})
 	}
 	var err error
 	if r.Outputs, err = b.recordedOutputs(); err != nil {
@@ -63,11 +63,11 @@ func (b *build) attachRecord() error {
 	}
 	attach := func(name string, content []byte) error { return b.outputs.Attach(b.recordDir()+"/"+name, content) }
 	// The record goes last, since it vouches for the others.
-	return errors.Join(attach(record.FilesName, b.account.fileList), attach(record.SBOMName, bill), attach(record.RecordName, text))
+	return errors.Join(attach(buildrecord.FilesName, b.account.fileList), attach(buildrecord.SBOMName, bill), attach(buildrecord.RecordName, text))
 }
 
-func (b *build) recordedInputs() record.Inputs {
-	inputs := record.Inputs{Arguments: []string{}, Variables: b.initialSettings(), BaseDigest: baseDigest()}
+func (b *build) recordedInputs() buildrecord.Inputs {
+	inputs := buildrecord.Inputs{Arguments: []string{}, Variables: b.initialSettings(), BaseDigest: baseDigest()}
 	for _, argument := range b.Options.Args {
 		inputs.Arguments = append(inputs.Arguments, b.report.secrets.Apply(argument))
 	}
@@ -88,7 +88,7 @@ var hookOutputs = []struct{ suffix, kind string }{
 	{".vmlinuz", "kernel"}, {".initrd", "ramdisk"}, {".kernel", "kernel"}, {".initramfs", "ramdisk"},
 }
 
-func (b *build) recordedOutputs() ([]record.Output, error) {
+func (b *build) recordedOutputs() ([]buildrecord.Output, error) {
 	files := b.outputs.Written()
 	for _, o := range hookOutputs {
 		name := b.env["IMAGE_NAME"] + o.suffix
@@ -105,9 +105,9 @@ func (b *build) recordedOutputs() ([]record.Output, error) {
 		files = append(files, output.File{Name: name, Type: o.kind, Content: file})
 	}
 	digests, err := output.Digests(files)
-	outputs := []record.Output{}
+	outputs := []buildrecord.Output{}
 	for i, digest := range digests {
-		outputs = append(outputs, record.Output{File: filepath.Base(files[i].Name), Type: files[i].Type, Size: digest.Size, SHA256: digest.SHA256})
+		outputs = append(outputs, buildrecord.Output{File: filepath.Base(files[i].Name), Type: files[i].Type, Size: digest.Size, SHA256: digest.SHA256})
 	}
 	return outputs, err
 }

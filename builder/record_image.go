@@ -13,8 +13,8 @@ import (
 	"github.com/ingot/ingot/formats/disk"
 	"github.com/ingot/ingot/formats/layout"
 	"github.com/ingot/ingot/formats/tree"
-	"github.com/ingot/ingot/internal/inventory"
-	"github.com/ingot/ingot/internal/record"
+	"github.com/ingot/ingot/internal/buildrecord"
+	"github.com/ingot/ingot/internal/buildrecord/inventory"
 )
 
 // listPackages notes the image's packages, while programs can still run in it.
@@ -114,10 +114,10 @@ func (b *build) describeImage(t *tree.Tree, bios *disk.BIOSBoot) error {
 	}
 	if b.outputs.NeedsDisk() {
 		if bios != nil {
-			image.Firmware = append(image.Firmware, record.BIOS)
+			image.Firmware = append(image.Firmware, buildrecord.BIOS)
 		}
 		if slices.ContainsFunc(t.Entries, b.isUEFILoader) {
-			image.Firmware = append(image.Firmware, record.UEFI)
+			image.Firmware = append(image.Firmware, buildrecord.UEFI)
 		}
 	}
 	if b.cache != nil {
@@ -128,7 +128,7 @@ func (b *build) describeImage(t *tree.Tree, bios *disk.BIOSBoot) error {
 	}
 	files, err := inventory.ListTree(t, b.cache.ContentHash)
 	if err == nil {
-		b.account.fileList, err = record.EncodeFiles(files)
+		b.account.fileList, err = buildrecord.EncodeFiles(files)
 	}
 	return err
 }

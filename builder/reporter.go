@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/ingot/ingot/builder/internal/hooks"
-	"github.com/ingot/ingot/internal/record"
-	"github.com/ingot/ingot/internal/secret"
+	"github.com/ingot/ingot/internal/buildrecord"
+	"github.com/ingot/ingot/internal/text/secret"
 )
 
 // message is an event or, once, the worker's outcome.
@@ -24,7 +24,7 @@ type reporter struct {
 	secrets secret.Mask
 	mu      sync.Mutex
 	encoder *gob.Encoder
-	steps   []record.Step
+	steps   []buildrecord.Step
 	// note belongs to the step that is running.
 	step, note string
 }

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/ingot/ingot/builder/internal/environ"
-	"github.com/ingot/ingot/builder/internal/normalise"
+	"github.com/ingot/ingot/builder/internal/finish/normalise"
 	"github.com/ingot/ingot/formats/tree"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 func (p *plan) planEpoch() {

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/ingot/ingot/builder/internal/environ"
-	"github.com/ingot/ingot/internal/arch"
-	"github.com/ingot/ingot/internal/stepstore"
+	"github.com/ingot/ingot/internal/host/arch"
+	"github.com/ingot/ingot/internal/store/stepstore"
 )
 
 const (

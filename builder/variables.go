@@ -7,15 +7,19 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/builder/internal/environ"
-	"github.com/ingot/ingot/builder/internal/shelllib"
+	"github.com/ingot/ingot/builder/internal/hooks/shelllib"
 	"github.com/ingot/ingot/chroot"
-	"github.com/ingot/ingot/internal/elementvars"
-	"github.com/ingot/ingot/internal/secret"
+	"github.com/ingot/ingot/internal/elementfile/elementvars"
+	"github.com/ingot/ingot/internal/text/secret"
 )
 
 // exportVariables adds the variables and functions that all hooks see.
 func (b *build) exportVariables() error {
-	described, err := elementvars.Describe(b.set.Elements, libraryDir)
+	var folders []elementvars.Element
+	for _, element := range b.set.Elements {
+		folders = append(folders, elementvars.Element{Name: element.Name, Dir: element.Dir})
+	}
+	described, err := elementvars.Describe(folders, libraryDir)
 	if err != nil {
 		return err
 	}

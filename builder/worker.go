@@ -9,7 +9,7 @@ import (
 	"syscall"
 
 	"github.com/ingot/ingot/builder/internal/environ"
-	"github.com/ingot/ingot/builder/internal/tools"
+	"github.com/ingot/ingot/builder/internal/hooks/ingottool"
 	"github.com/ingot/ingot/builder/internal/workdir"
 	"github.com/ingot/ingot/chroot"
 )
@@ -32,9 +32,9 @@ func init() {
 	case workerName:
 		os.Exit(workerMain())
 	case toolName:
-		os.Exit(tools.Main(os.Args[1:]))
+		os.Exit(ingottool.Main(os.Args[1:]))
 	case pigzName:
-		os.Exit(tools.Pigz(os.Args[1:]))
+		os.Exit(ingottool.Pigz(os.Args[1:]))
 	case workdir.RemoverName:
 		os.Exit(workdir.RemoveAsSandboxRoot(os.Args[1:]))
 	case workdir.HandOverName:

@@ -12,8 +12,8 @@ import (
 
 	"github.com/ingot/ingot/builder/internal/cache"
 	"github.com/ingot/ingot/builder/internal/hooks"
-	"github.com/ingot/ingot/builder/internal/image"
-	"github.com/ingot/ingot/builder/internal/shelllib"
+	"github.com/ingot/ingot/builder/internal/hooks/shelllib"
+	"github.com/ingot/ingot/builder/internal/rootfs"
 	"github.com/ingot/ingot/builder/internal/workdir"
 	"github.com/ingot/ingot/chroot"
 	"github.com/ingot/ingot/elements"
@@ -31,7 +31,7 @@ const (
 	rootDir     = buildDir + "/mnt"
 	builtDir    = buildDir + "/built"
 
-	root = image.Root(rootDir)
+	root = rootfs.Root(rootDir)
 )
 
 // buildUmask keeps the caller's umask out of the image.

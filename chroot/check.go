@@ -9,7 +9,7 @@ import (
 
 	"github.com/hashicorp/go-multierror"
 
-	"github.com/ingot/ingot/internal/shell"
+	"github.com/ingot/ingot/internal/text/shellquote"
 )
 
 // Check reports what the host lacks for a sandbox, each with its fix.
@@ -60,7 +60,7 @@ func namespaceAdvice(settings fs.FS, program string) string {
 		fix := fmt.Sprintf("sudo sysctl -w %s=%s", s.key, s.on)
 		if s.key == appArmorSwitch {
 			profile := fmt.Sprintf("abi <abi/4.0>, profile ingot %q flags=(unconfined) { userns, }", program)
-			fix = "echo " + shell.Quote(profile) + " | sudo tee /etc/apparmor.d/ingot && sudo apparmor_parser -r /etc/apparmor.d/ingot" +
+			fix = "echo " + shellquote.Quote(profile) + " | sudo tee /etc/apparmor.d/ingot && sudo apparmor_parser -r /etc/apparmor.d/ingot" +
 				"; or, for every program: " + fix
 		}
 		return "this host restricts user namespaces; fix: " + fix

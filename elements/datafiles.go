@@ -5,9 +5,9 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/ingot/ingot/internal/pkglist"
-	"github.com/ingot/ingot/internal/pkgmap"
-	"github.com/ingot/ingot/internal/svcmap"
+	"github.com/ingot/ingot/internal/elementfile/pkglist"
+	"github.com/ingot/ingot/internal/elementfile/pkgmap"
+	"github.com/ingot/ingot/internal/elementfile/svcmap"
 )
 
 // checkFunc parses one file, which its messages call file.

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/ingot/ingot/internal/runparts"
+	"github.com/ingot/ingot/internal/elementfile/runparts"
 )
 
 // Hooks returns what [Hooks] will find for a phase once the set is merged, as

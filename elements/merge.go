@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ingot/ingot/internal/runparts"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/elementfile/runparts"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 // Merge copies the set into hooksDir, which must be empty or absent, keeping

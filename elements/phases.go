@@ -4,7 +4,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/ingot/ingot/internal/runparts"
+	"github.com/ingot/ingot/internal/elementfile/runparts"
 )
 
 // Phase is one stage of a build.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ingot/ingot/internal/suggest"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/text/suggest"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 //go:embed upstream.tsv

@@ -11,8 +11,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/ingot/ingot/internal/runparts"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/elementfile/runparts"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 var (

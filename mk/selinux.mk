@@ -4,4 +4,4 @@ test-selinux: test-setup ## Boot Debian with SELinux and dracut, and let its res
 	go test -tags slow -count=1 -timeout 60m -v -run '^TestDebian' ./test/selinux
 
 bench-selinux: ## Time labelling; with FILE_CONTEXTS=PATH, also judge those rules against libselinux
-	go test -tags slow -count=1 -timeout 60m -v -run '^TestRealPolicy$$' -bench . ./builder/internal/selinux
+	go test -tags slow -count=1 -timeout 60m -v -run '^TestRealPolicy$$' -bench . ./builder/internal/finish/selinux

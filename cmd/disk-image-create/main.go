@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/ingot/ingot/internal/dibcli"
+	"github.com/ingot/ingot/cmd/internal/dibcli"
 )
 
 func main() {

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/ingot/ingot/internal/ingotcli"
+	"github.com/ingot/ingot/cmd/internal/ingotcli"
 )
 
 func main() {

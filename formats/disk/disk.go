@@ -15,10 +15,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/ingot/ingot/formats/internal/lvm"
-	"github.com/ingot/ingot/formats/internal/mkfs"
-	"github.com/ingot/ingot/formats/internal/subtree"
-	"github.com/ingot/ingot/formats/internal/table"
+	"github.com/ingot/ingot/formats/internal/filesystem/mkfs"
+	"github.com/ingot/ingot/formats/internal/filesystem/subtree"
+	"github.com/ingot/ingot/formats/internal/volume/lvm"
+	"github.com/ingot/ingot/formats/internal/volume/partition"
 	"github.com/ingot/ingot/formats/layout"
 	"github.com/ingot/ingot/formats/tree"
 )
@@ -51,7 +51,7 @@ type BIOSBoot struct {
 
 // CheckBIOS says why Write would refuse any BIOSBoot for a layout: it has no
 // table, 4096-byte sectors, or GPT with no free BIOS boot partition.
-func CheckBIOS(l *layout.Layout) error { return table.CheckBIOS(l) }
+func CheckBIOS(l *layout.Layout) error { return partition.CheckBIOS(l) }
 
 // Write makes the disk. When it fails it leaves no file at Path.
 func Write(ctx context.Context, r Request) error {
@@ -86,7 +86,7 @@ func (r *Request) fill(ctx context.Context, file *os.File, placement *layout.Pla
 	if err := file.Truncate(r.Size); err != nil {
 		return err
 	}
-	disk := table.Disk{File: file, Size: r.Size, Layout: r.Layout, Extents: placement.Partitions}
+	disk := partition.Disk{File: file, Size: r.Size, Layout: r.Layout, Extents: placement.Partitions}
 	if err := disk.WriteTable(); err != nil {
 		return fmt.Errorf("write the partition table: %w", err)
 	}

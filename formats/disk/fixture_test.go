@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ingot/ingot/formats/disk"
-	"github.com/ingot/ingot/formats/internal/judge"
 	"github.com/ingot/ingot/formats/layout"
 	"github.com/ingot/ingot/formats/tree"
+	"github.com/ingot/ingot/internal/testkit/judge"
 )
 
 const mib = 1 << 20

@@ -10,11 +10,11 @@ import (
 	"testing"
 
 	"github.com/ingot/ingot/formats/disk"
-	"github.com/ingot/ingot/formats/internal/judge"
-	"github.com/ingot/ingot/formats/internal/mkfs"
+	"github.com/ingot/ingot/formats/internal/filesystem/mkfs"
 	"github.com/ingot/ingot/formats/internal/sparse"
 	"github.com/ingot/ingot/formats/layout"
-	"github.com/ingot/ingot/internal/hosttool"
+	"github.com/ingot/ingot/internal/host/hosttool"
+	"github.com/ingot/ingot/internal/testkit/judge"
 )
 
 var judgePackages = map[string]string{

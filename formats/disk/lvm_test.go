@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ingot/ingot/formats/internal/judge"
 	"github.com/ingot/ingot/formats/layout"
+	"github.com/ingot/ingot/internal/testkit/judge"
 )
 
 // In lvmLayout, home and the pool each lie on two physical volumes.

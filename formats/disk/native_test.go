@@ -14,10 +14,10 @@ import (
 
 	"github.com/ingot/ingot/formats/layout"
 	"github.com/ingot/ingot/formats/tree"
-	"github.com/ingot/ingot/internal/diskread"
-	"github.com/ingot/ingot/internal/diskread/btrfs"
-	"github.com/ingot/ingot/internal/diskread/xfs"
-	"github.com/ingot/ingot/internal/unpack"
+	"github.com/ingot/ingot/internal/read/diskread"
+	"github.com/ingot/ingot/internal/read/diskread/btrfs"
+	"github.com/ingot/ingot/internal/read/diskread/xfs"
+	"github.com/ingot/ingot/internal/read/unpack"
 )
 
 // portableFiles are the awkward files that every Linux filesystem keeps.

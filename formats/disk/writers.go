@@ -4,14 +4,14 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ingot/ingot/formats/internal/btrfs"
-	"github.com/ingot/ingot/formats/internal/ext"
-	"github.com/ingot/ingot/formats/internal/fat"
-	"github.com/ingot/ingot/formats/internal/mkfs"
-	"github.com/ingot/ingot/formats/internal/swap"
-	"github.com/ingot/ingot/formats/internal/xfs"
+	"github.com/ingot/ingot/formats/internal/filesystem/btrfs"
+	"github.com/ingot/ingot/formats/internal/filesystem/ext"
+	"github.com/ingot/ingot/formats/internal/filesystem/fat"
+	"github.com/ingot/ingot/formats/internal/filesystem/mkfs"
+	"github.com/ingot/ingot/formats/internal/filesystem/swap"
+	"github.com/ingot/ingot/formats/internal/filesystem/xfs"
 	"github.com/ingot/ingot/formats/layout"
-	"github.com/ingot/ingot/internal/hosttool"
+	"github.com/ingot/ingot/internal/host/hosttool"
 )
 
 // writer makes one type of filesystem.

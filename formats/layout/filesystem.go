@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/ingot/ingot/formats/internal/space"
+	"github.com/ingot/ingot/formats/internal/filesystem/estimate"
 )
 
 const (
@@ -20,19 +20,19 @@ const (
 // kind is what planning knows about a type of filesystem.
 type kind struct {
 	labelBytes int
-	estimate   space.Estimator
+	estimate   estimate.Estimator
 	// checkOptions is nil where mkfs itself judges them, or they are ignored.
 	checkOptions func([]string) error
 }
 
 var kinds = map[Type]kind{
-	Ext2:  {16, space.Ext2, nil},
-	Ext3:  {16, space.Ext3, nil},
-	Ext4:  {16, space.Ext4, nil},
-	VFAT:  {11, space.FAT, nil},
-	Swap:  {16, space.Swap, nil},
-	XFS:   {12, space.XFS, errorOf(space.ReadXFSOptions)},
-	Btrfs: {255, space.Btrfs, errorOf(space.ReadBtrfsOptions)},
+	Ext2:  {16, estimate.Ext2, nil},
+	Ext3:  {16, estimate.Ext3, nil},
+	Ext4:  {16, estimate.Ext4, nil},
+	VFAT:  {11, estimate.FAT, nil},
+	Swap:  {16, estimate.Swap, nil},
+	XFS:   {12, estimate.XFS, errorOf(estimate.ReadXFSOptions)},
+	Btrfs: {255, estimate.Btrfs, errorOf(estimate.ReadBtrfsOptions)},
 }
 
 func errorOf[T any](read func([]string) (T, error)) func([]string) error {

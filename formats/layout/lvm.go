@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ingot/ingot/formats/internal/arguments"
+	"github.com/ingot/ingot/formats/internal/filesystem/arguments"
 	"github.com/ingot/ingot/formats/internal/sparse"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/hashicorp/go-multierror"
 	"gopkg.in/yaml.v3"
 
-	"github.com/ingot/ingot/internal/suggest"
-	"github.com/ingot/ingot/internal/yamldoc"
+	"github.com/ingot/ingot/internal/text/suggest"
+	"github.com/ingot/ingot/internal/text/yamldoc"
 )
 
 // Options are the settings that come from outside the YAML. Zero values mean

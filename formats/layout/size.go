@@ -8,9 +8,9 @@ import (
 
 	"github.com/hashicorp/go-multierror"
 
-	"github.com/ingot/ingot/formats/internal/space"
+	"github.com/ingot/ingot/formats/internal/filesystem/estimate"
+	"github.com/ingot/ingot/formats/internal/filesystem/subtree"
 	"github.com/ingot/ingot/formats/internal/sparse"
-	"github.com/ingot/ingot/formats/internal/subtree"
 	"github.com/ingot/ingot/formats/tree"
 )
 
@@ -77,9 +77,9 @@ func (l *Layout) Size(s Sizing, t *tree.Tree) (int64, error) {
 // fitter finds the sizes of disk that hold a tree.
 type fitter struct {
 	*Layout
-	estimates []space.Estimate // parallel to Filesystems
-	spare     []int64          // free space that each is to have
-	poolSpare map[string]int64 // and each thin pool
+	estimates []estimate.Estimate // parallel to Filesystems
+	spare     []int64             // free space that each is to have
+	poolSpare map[string]int64    // and each thin pool
 }
 
 func (l *Layout) measure(t *tree.Tree) (*fitter, error) {

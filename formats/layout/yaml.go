@@ -7,7 +7,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/ingot/ingot/internal/suggest"
+	"github.com/ingot/ingot/internal/text/suggest"
 )
 
 // maxMappings stops aliases that refer to themselves, or multiply.

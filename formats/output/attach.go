@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ingot/ingot/formats/internal/publish"
+	"github.com/ingot/ingot/formats/internal/file/publish"
 )
 
 // File is an output that can be read.

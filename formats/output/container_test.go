@@ -10,8 +10,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/ingot/ingot/formats/internal/judge"
 	"github.com/ingot/ingot/formats/output"
+	"github.com/ingot/ingot/internal/testkit/judge"
 )
 
 // isolate keeps the user's credentials and container settings out of a test.

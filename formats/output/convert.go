@@ -6,7 +6,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/ingot/ingot/formats/internal/qemuimg"
+	"github.com/ingot/ingot/formats/internal/file/qemuimg"
 )
 
 // qemuOptions shares --qemu-img-options out among formats: each takes those it

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ingot/ingot/formats/internal/qemuimg"
+	"github.com/ingot/ingot/formats/internal/file/qemuimg"
+	"github.com/ingot/ingot/formats/internal/file/vhd"
 	"github.com/ingot/ingot/formats/internal/sparse"
-	"github.com/ingot/ingot/formats/internal/vhd"
 	"github.com/ingot/ingot/formats/qcow2"
 )
 

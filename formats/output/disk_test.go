@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/ingot/ingot/formats/internal/judge"
 	"github.com/ingot/ingot/formats/output"
+	"github.com/ingot/ingot/internal/testkit/judge"
 )
 
 func TestQemuReadsEveryDiskFormat(t *testing.T) {

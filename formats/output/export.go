@@ -5,8 +5,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/ingot/ingot/formats/internal/squashfs"
-	"github.com/ingot/ingot/formats/internal/tarball"
+	"github.com/ingot/ingot/formats/internal/file/squashfs"
+	"github.com/ingot/ingot/formats/internal/file/tarball"
 )
 
 func writeTar(ctx context.Context, w io.Writer, in input) error {

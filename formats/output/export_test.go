@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/ingot/ingot/formats/internal/judge"
 	"github.com/ingot/ingot/formats/output"
 	"github.com/ingot/ingot/formats/tree"
+	"github.com/ingot/ingot/internal/testkit/judge"
 )
 
 func TestGNUTarListsTheEntries(t *testing.T) {

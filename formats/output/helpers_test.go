@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ingot/ingot/formats/internal/judge"
 	"github.com/ingot/ingot/formats/output"
 	"github.com/ingot/ingot/formats/tree"
+	"github.com/ingot/ingot/internal/testkit/judge"
 )
 
 var (

@@ -9,9 +9,9 @@ import (
 
 	"github.com/hashicorp/go-multierror"
 
-	"github.com/ingot/ingot/formats/internal/publish"
-	"github.com/ingot/ingot/formats/internal/qemuimg"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/formats/internal/file/publish"
+	"github.com/ingot/ingot/formats/internal/file/qemuimg"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 // Plan checks a request and reports all its mistakes together. It changes

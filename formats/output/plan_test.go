@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ingot/ingot/formats/internal/judge"
 	"github.com/ingot/ingot/formats/output"
+	"github.com/ingot/ingot/internal/testkit/judge"
 )
 
 func TestPlanReportsAllMistakesTogether(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/ingot/ingot/formats/internal/judge"
 	"github.com/ingot/ingot/formats/output"
+	"github.com/ingot/ingot/internal/testkit/judge"
 )
 
 func TestSumsAreWhatCoreutilsPrints(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/ingot/ingot/formats/internal/publish"
+	"github.com/ingot/ingot/formats/internal/file/publish"
 	"github.com/ingot/ingot/formats/tree"
 )
 

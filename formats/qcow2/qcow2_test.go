@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ingot/ingot/formats/internal/judge"
 	"github.com/ingot/ingot/formats/qcow2"
+	"github.com/ingot/ingot/internal/testkit/judge"
 )
 
 func write(t *testing.T, disk *os.File, options qcow2.Options) string {

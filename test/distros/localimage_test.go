@@ -10,8 +10,8 @@ import (
 	"slices"
 	"testing"
 
+	kit "github.com/ingot/ingot/internal/read/unpack/unpacktest"
 	"github.com/ingot/ingot/internal/testkit/site"
-	kit "github.com/ingot/ingot/internal/unpack/unpacktest"
 )
 
 // newLocalImageSite has the element local, which is fedora's first hook alone.

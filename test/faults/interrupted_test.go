@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ingot/ingot/internal/record"
-	"github.com/ingot/ingot/internal/stepstore"
+	"github.com/ingot/ingot/internal/buildrecord"
+	"github.com/ingot/ingot/internal/store/stepstore"
 	"github.com/ingot/ingot/internal/testkit/fixture"
 	"github.com/ingot/ingot/internal/testkit/site"
 )
@@ -174,7 +174,7 @@ func expectWholeOutputs(t *testing.T, s *site.Site, references []reference) {
 		if strings.HasPrefix(name, images[1]) {
 			image = images[1]
 		}
-		timed := slices.Contains([]string{"image.d/" + record.RecordName, "image.d/" + record.SBOMName}, name)
+		timed := slices.Contains([]string{"image.d/" + buildrecord.RecordName, "image.d/" + buildrecord.SBOMName}, name)
 		if !slices.ContainsFunc(references, func(r reference) bool { return r[image] == now[image] && (timed || r[name] == digest) }) {
 			t.Errorf("%s is partial, or not of the same build as %s", name, image)
 		}
@@ -183,8 +183,8 @@ func expectWholeOutputs(t *testing.T, s *site.Site, references []reference) {
 		if now[image] == "" {
 			t.Errorf("%s is gone", image)
 		}
-		if now["image.d/"+record.RecordName] != "" {
-			site.Contains(t, s.Read("out/image.d/"+record.RecordName), now[image])
+		if now["image.d/"+buildrecord.RecordName] != "" {
+			site.Contains(t, s.Read("out/image.d/"+buildrecord.RecordName), now[image])
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/ingot/ingot/elements"
 	"github.com/ingot/ingot/internal/testkit/fixture"
 	"github.com/ingot/ingot/internal/testkit/site"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 // The states of docs/library.md.

@@ -16,8 +16,8 @@ import (
 	"github.com/package-url/packageurl-go"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/ingot/ingot/internal/inventory"
-	"github.com/ingot/ingot/internal/record"
+	"github.com/ingot/ingot/internal/buildrecord"
+	"github.com/ingot/ingot/internal/buildrecord/inventory"
 	"github.com/ingot/ingot/internal/testkit/site"
 )
 
@@ -96,11 +96,11 @@ func TestDpkgImage(t *testing.T) {
 	})
 	s.Build("-n", "-t", "raw,tar", "-o", "my.node", "tiny", "system")
 
-	r, output, err := record.ForFile(s.Path("my.node.raw"))
+	r, output, err := buildrecord.ForFile(s.Path("my.node.raw"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "the image", r.Image, record.Image{
+	equal(t, "the image", r.Image, buildrecord.Image{
 		Architecture: strings.TrimSpace(s.Run("dpkg", "--print-architecture")), PackageManager: inventory.Dpkg, Firmware: []string{},
 		Distribution: inventory.Distribution{ID: "debian", Release: "12", Codename: "bookworm"}, MinDiskBytes: output.Size,
 	})
@@ -109,10 +109,10 @@ func TestDpkgImage(t *testing.T) {
 		equal(t, "the hash", output.SHA256+"  "+output.File+"\n", s.Run("sha256sum", output.File))
 		site.Contains(t, s.Read("my.node.d/sbom.cdx.json"), output.SHA256)
 	}
-	if !slices.Contains(r.Elements, record.Element{Name: "system", Dir: s.Path("elements/system")}) || !slices.Contains(r.Elements, record.Element{Name: "install-static"}) {
+	if !slices.Contains(r.Elements, buildrecord.Element{Name: "system", Dir: s.Path("elements/system")}) || !slices.Contains(r.Elements, buildrecord.Element{Name: "install-static"}) {
 		t.Errorf("elements: %v", r.Elements)
 	}
-	if !slices.ContainsFunc(r.Steps, func(step record.Step) bool {
+	if !slices.ContainsFunc(r.Steps, func(step buildrecord.Step) bool {
 		return step.Name == "install.d/50-mine" && step.Element == "system" && step.Seconds >= 0.2
 	}) {
 		t.Errorf("steps: %v", r.Steps)

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ingot/ingot/internal/record"
+	"github.com/ingot/ingot/internal/buildrecord"
 	"github.com/ingot/ingot/internal/testkit/site"
 )
 
@@ -23,7 +23,7 @@ func TestDebianBuildsGiveTheSameBytes(t *testing.T) {
 	}, "--lock", lock, "debian", "vm", "block-device-efi")
 	t.Log(s.Run("sha256sum", "one.qcow2", "one.raw", "one.tar"))
 
-	var r record.Record
+	var r buildrecord.Record
 	if err := json.Unmarshal([]byte(s.Read("one.d/build.json")), &r); err != nil {
 		t.Fatal(err)
 	}

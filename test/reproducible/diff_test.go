@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"testing"
 
-	"github.com/ingot/ingot/internal/inventory"
+	"github.com/ingot/ingot/internal/buildrecord/inventory"
 	"github.com/ingot/ingot/internal/testkit/site"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ingot/ingot/internal/oacfile"
+	"github.com/ingot/ingot/internal/template/oacfile"
 )
 
 func readControl(path string) (oacfile.Control, error) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ingot/ingot/internal/oacfile"
+	"github.com/ingot/ingot/internal/template/oacfile"
 )
 
 func TestUnknownOwnerGivesTheFix(t *testing.T) {

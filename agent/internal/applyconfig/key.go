@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/agent/internal/metadata"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 // typePatterns holds what a value of each --type may look like.
@@ -25,7 +25,7 @@ var typePatterns = map[string]string{
 
 func typeNames() string { return strings.Join(slices.Sorted(maps.Keys(typePatterns)), ", ") }
 
-func (o *options) printKey(document jsonvalue.Value) error {
+func (o *options) printKey(document pyjson.Value) error {
 	value, found := metadata.Lookup(document, o.key)
 	if !found {
 		if o.keyDefault == nil {
@@ -42,16 +42,16 @@ func (o *options) printKey(document jsonvalue.Value) error {
 		return fmt.Errorf("the value of key %s is not of type %s; --type raw accepts any value", o.key, o.keyType)
 	}
 	text := value.Text()
-	if value.Kind() == jsonvalue.Float {
+	if value.Kind() == pyjson.Float {
 		text = value.PythonText()
 	}
 	_, err := fmt.Println(text)
 	return err
 }
 
-func booleanStatus(document jsonvalue.Value, key string) int {
+func booleanStatus(document pyjson.Value, key string) int {
 	switch value, _ := metadata.Lookup(document, key); {
-	case value.Kind() != jsonvalue.Bool:
+	case value.Kind() != pyjson.Bool:
 		return 255
 	case value.Truthy():
 		return 0

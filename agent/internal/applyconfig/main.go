@@ -14,7 +14,7 @@ import (
 	"github.com/ingot/ingot/agent/internal/cmdline"
 	"github.com/ingot/ingot/agent/internal/logging"
 	"github.com/ingot/ingot/agent/internal/metadata"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 const rootLogFile = "/var/log/os-apply-config.log"
@@ -99,9 +99,9 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func (o *options) apply(document jsonvalue.Value) error {
+func (o *options) apply(document pyjson.Value) error {
 	if o.subhash != "" {
-		if document = document.Get(strings.Split(o.subhash, ".")...); document.Kind() != jsonvalue.Object {
+		if document = document.Get(strings.Split(o.subhash, ".")...); document.Kind() != pyjson.Object {
 			return fmt.Errorf("--subhash %s is not an object in the metadata", o.subhash)
 		}
 	}

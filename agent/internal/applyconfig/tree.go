@@ -16,10 +16,10 @@ import (
 
 	"github.com/ingot/ingot/agent/internal/atomicfile"
 	"github.com/ingot/ingot/agent/internal/process"
-	"github.com/ingot/ingot/internal/capture"
-	"github.com/ingot/ingot/internal/jsonvalue"
-	"github.com/ingot/ingot/internal/mustache"
-	"github.com/ingot/ingot/internal/oacfile"
+	"github.com/ingot/ingot/internal/host/capture"
+	"github.com/ingot/ingot/internal/template/mustache"
+	"github.com/ingot/ingot/internal/template/oacfile"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 const (
@@ -35,7 +35,7 @@ type renderedFile struct {
 }
 
 // renderTree renders every template, and reports all that fail.
-func renderTree(root, output string, document jsonvalue.Value) (files []renderedFile, err error) {
+func renderTree(root, output string, document pyjson.Value) (files []renderedFile, err error) {
 	entries, err := os.ReadDir(root)
 	if errors.Is(err, fs.ErrNotExist) {
 		slog.Warn("there is no folder of templates", "path", root)
@@ -57,7 +57,7 @@ func renderTree(root, output string, document jsonvalue.Value) (files []rendered
 	return files, errors.Join(failures...)
 }
 
-func render(template string, document jsonvalue.Value) ([]byte, error) {
+func render(template string, document pyjson.Value) ([]byte, error) {
 	if unix.Access(template, unix.X_OK) == nil {
 		return runTemplate(template, document)
 	}
@@ -68,7 +68,7 @@ func render(template string, document jsonvalue.Value) ([]byte, error) {
 	return mustache.Render(template, source, document)
 }
 
-func runTemplate(template string, document jsonvalue.Value) (body []byte, err error) {
+func runTemplate(template string, document pyjson.Value) (body []byte, err error) {
 	timeout := defaultTimeout
 	if text := os.Getenv(timeoutVariable); text != "" {
 		if timeout, err = process.ParseSeconds(text); err != nil {

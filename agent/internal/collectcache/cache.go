@@ -21,7 +21,7 @@ import (
 	"github.com/ingot/ingot/agent/internal/atomicfile"
 	"github.com/ingot/ingot/agent/internal/collector"
 	"github.com/ingot/ingot/agent/internal/metadata"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 // ListName is the name of the list of entries, which no entry may take.
@@ -73,22 +73,22 @@ func (c Cache) Store(entries []collector.Entry) (changed []collector.Entry, err 
 }
 
 // Combine returns the entries as one object, by name.
-func Combine(entries []collector.Entry) jsonvalue.Value {
-	members := make([]jsonvalue.Member, len(entries))
+func Combine(entries []collector.Entry) pyjson.Value {
+	members := make([]pyjson.Member, len(entries))
 	for i, entry := range entries {
-		members[i] = jsonvalue.Member{Key: entry.Name, Value: entry.Value}
+		members[i] = pyjson.Member{Key: entry.Name, Value: entry.Value}
 	}
-	return jsonvalue.NewObject(members...)
+	return pyjson.NewObject(members...)
 }
 
 // holds reports whether the file has the value, whose usual form is text.
-func holds(path string, text []byte, value jsonvalue.Value) bool {
+func holds(path string, text []byte, value pyjson.Value) bool {
 	stored, err := os.ReadFile(path)
 	if err != nil || bytes.Equal(stored, text) {
 		return err == nil
 	}
-	parsed, err := jsonvalue.Parse(stored)
-	return err == nil && jsonvalue.Equal(parsed, value)
+	parsed, err := pyjson.Parse(stored)
+	return err == nil && pyjson.Equal(parsed, value)
 }
 
 // update spares the disk a write that would change nothing.
@@ -101,7 +101,7 @@ func update(path string, text []byte) error {
 
 // WriteList records which files make up the metadata.
 func (c Cache) WriteList(paths []string) error {
-	return update(c.Path(ListName), []byte(jsonvalue.NewStrings(paths).JSON()))
+	return update(c.Path(ListName), []byte(pyjson.NewStrings(paths).JSON()))
 }
 
 // Commit records that the command has succeeded with the entries.

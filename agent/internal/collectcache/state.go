@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/ingot/ingot/agent/internal/collector"
-	"github.com/ingot/ingot/agent/internal/record"
+	"github.com/ingot/ingot/agent/internal/statefile"
 )
 
 // State is what the collector knows beyond the metadata. Losing it costs a
@@ -50,7 +50,7 @@ func (c Cache) stateFile() string { return filepath.Join(c.Dir, "ingot-agent.sta
 
 // LoadState returns the stored state, which is empty at first.
 func (c Cache) LoadState() (State, error) {
-	state, err := record.Read[State](c.stateFile())
+	state, err := statefile.Read[State](c.stateFile())
 	if errors.Is(err, fs.ErrNotExist) {
 		return state, nil
 	}
@@ -58,4 +58,4 @@ func (c Cache) LoadState() (State, error) {
 }
 
 // SaveState stores the state.
-func (c Cache) SaveState(state State) error { return record.Write(c.stateFile(), state) }
+func (c Cache) SaveState(state State) error { return statefile.Write(c.stateFile(), state) }

@@ -14,7 +14,7 @@ import (
 	"github.com/ingot/ingot/agent/internal/deployment"
 	"github.com/ingot/ingot/agent/internal/heatconfig"
 	"github.com/ingot/ingot/agent/internal/process"
-	"github.com/ingot/ingot/agent/internal/record"
+	"github.com/ingot/ingot/agent/internal/statefile"
 )
 
 type poller struct {
@@ -47,7 +47,7 @@ func newPoller(s *settings) *poller {
 		slog.Warn("starting without the state of earlier polls", "error", err)
 		state = collectcache.State{}
 	}
-	p.state, p.foreignState = state, errors.Is(err, record.ErrNewer)
+	p.state, p.foreignState = state, errors.Is(err, statefile.ErrNewer)
 	return p
 }
 

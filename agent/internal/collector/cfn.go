@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/ingot/ingot/agent/internal/webclient"
-	"github.com/ingot/ingot/internal/jsonvalue"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/template/pyjson"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 // CFN reads resources' metadata from Heat's CloudFormation API.
@@ -43,13 +43,13 @@ func (c *CFN) Fetch(ctx context.Context, _ []Entry, _ *Memory) ([]Entry, error) 
 	if err != nil {
 		return nil, err
 	}
-	merged := jsonvalue.NewObject()
+	merged := pyjson.NewObject()
 	for _, path := range c.Paths {
 		document, err := c.fetchPath(ctx, client, *server, strings.Split(path, "."))
 		if err != nil {
 			return nil, fmt.Errorf("path %s: %w", path, err)
 		}
-		merged = jsonvalue.Update(merged, document)
+		merged = pyjson.Update(merged, document)
 	}
 	return whole("cfn", merged, nil)
 }
@@ -65,7 +65,7 @@ func (c *CFN) server() (*url.URL, error) {
 	return url.Parse(strings.TrimSpace(string(hint)) + "/v1/")
 }
 
-func (c *CFN) fetchPath(ctx context.Context, client *http.Client, server url.URL, path []string) (document jsonvalue.Value, err error) {
+func (c *CFN) fetchPath(ctx context.Context, client *http.Client, server url.URL, path []string) (document pyjson.Value, err error) {
 	if len(path) < 2 {
 		return document, fmt.Errorf("expected a resource and a field, such as %s.Metadata", path[0])
 	}
@@ -77,7 +77,7 @@ func (c *CFN) fetchPath(ctx context.Context, client *http.Client, server url.URL
 	if document, err = resourceField(reply.Body, path[1]); err != nil {
 		return document, err
 	}
-	if document = document.Get(path[2:]...); document.Kind() != jsonvalue.Object {
+	if document = document.Get(path[2:]...); document.Kind() != pyjson.Object {
 		return document, fmt.Errorf("it leads to a JSON %s, not an object", document.Kind())
 	}
 	return document, nil
@@ -99,7 +99,7 @@ func (c *CFN) signedQuery(server url.URL, resource string) string {
 }
 
 // resourceField returns the JSON in one field of a DescribeStackResource reply.
-func resourceField(reply []byte, name string) (jsonvalue.Value, error) {
+func resourceField(reply []byte, name string) (pyjson.Value, error) {
 	var response struct {
 		Detail struct {
 			Fields []struct {
@@ -109,12 +109,12 @@ func resourceField(reply []byte, name string) (jsonvalue.Value, error) {
 		} `xml:"DescribeStackResourceResult>StackResourceDetail"`
 	}
 	if err := xml.Unmarshal(reply, &response); err != nil {
-		return jsonvalue.Value{}, fmt.Errorf("the reply is not XML: %w", err)
+		return pyjson.Value{}, fmt.Errorf("the reply is not XML: %w", err)
 	}
 	for _, field := range response.Detail.Fields {
 		if field.XMLName.Local == name {
-			return jsonvalue.Parse([]byte(field.Text))
+			return pyjson.Parse([]byte(field.Text))
 		}
 	}
-	return jsonvalue.Value{}, fmt.Errorf("the reply has no field %s", name)
+	return pyjson.Value{}, fmt.Errorf("the reply has no field %s", name)
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/ingot/ingot/agent/internal/openstackapi"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 var (
@@ -23,7 +23,7 @@ var (
 // Entry is one named document.
 type Entry struct {
 	Name  string
-	Value jsonvalue.Value
+	Value pyjson.Value
 }
 
 // Source is a place that metadata comes from.
@@ -106,11 +106,11 @@ func required(pairs ...string) error {
 }
 
 // whole returns a source's document as its only entry.
-func whole(name string, document jsonvalue.Value, err error) ([]Entry, error) {
+func whole(name string, document pyjson.Value, err error) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if document.Kind() != jsonvalue.Object {
+	if document.Kind() != pyjson.Object {
 		return nil, fmt.Errorf("the metadata is a JSON %s, not an object", document.Kind())
 	}
 	return []Entry{{name, document}}, nil

@@ -11,14 +11,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ingot/ingot/agent/internal/metadata"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 const configDriveFile = "ec2/latest/meta-data.json"
 
 // readConfigDrive returns the EC2 metadata on a config drive, or null if the
 // node has none.
-func readConfigDrive(ctx context.Context) (none jsonvalue.Value, err error) {
+func readConfigDrive(ctx context.Context) (none pyjson.Value, err error) {
 	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
 	defer cancel()
 	// blkid also fails when it finds no device at all.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ingot/ingot/agent/internal/webclient"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 // maxCrawl bounds the requests of one crawl; Nova's tree needs about thirty.
@@ -47,15 +47,15 @@ type crawler struct {
 }
 
 // fetch returns a leaf's text, or a folder's children, which it lists one a line.
-func (c *crawler) fetch(ctx context.Context, url string) (jsonvalue.Value, error) {
+func (c *crawler) fetch(ctx context.Context, url string) (pyjson.Value, error) {
 	if c.requests++; c.requests > maxCrawl {
-		return jsonvalue.Value{}, fmt.Errorf("the metadata has more than %d items; check metadata_url", maxCrawl)
+		return pyjson.Value{}, fmt.Errorf("the metadata has more than %d items; check metadata_url", maxCrawl)
 	}
 	reply, err := webclient.Do(ctx, c.client, http.MethodGet, url, nil, nil)
 	if err != nil || !strings.HasSuffix(url, "/") {
-		return jsonvalue.NewString(string(reply.Body)), err
+		return pyjson.NewString(string(reply.Body)), err
 	}
-	var members []jsonvalue.Member
+	var members []pyjson.Member
 	for child := range strings.FieldsFuncSeq(string(reply.Body), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		// Public keys are listed as "0=name" and live in the folder "0/".
 		if index, _, named := strings.Cut(child, "="); named {
@@ -65,7 +65,7 @@ func (c *crawler) fetch(ctx context.Context, url string) (jsonvalue.Value, error
 		if err != nil {
 			return value, err
 		}
-		members = append(members, jsonvalue.Member{Key: strings.TrimSuffix(child, "/"), Value: value})
+		members = append(members, pyjson.Member{Key: strings.TrimSuffix(child, "/"), Value: value})
 	}
-	return jsonvalue.NewObject(members...), nil
+	return pyjson.NewObject(members...), nil
 }

@@ -13,7 +13,7 @@ import (
 	"syscall"
 
 	"github.com/ingot/ingot/agent/internal/metadata"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 // HeatLocal reads the metadata that cloud-init left at first boot.
@@ -21,14 +21,14 @@ type HeatLocal struct{ Paths []string }
 
 // Fetch merges the files' top-level keys.
 func (h *HeatLocal) Fetch(context.Context, []Entry, *Memory) ([]Entry, error) {
-	var merged jsonvalue.Value
+	var merged pyjson.Value
 	var failures error
 	for _, path := range h.Paths {
 		document, err := metadata.ReadFile(path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			failures = errors.Join(failures, err)
 		}
-		merged = jsonvalue.Update(merged, document)
+		merged = pyjson.Update(merged, document)
 	}
 	if !merged.Truthy() {
 		return nil, failures

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ingot/ingot/agent/internal/webclient"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 // Request reads a JSON document from a URL, usually a Swift temporary URL.
@@ -37,7 +37,7 @@ func (r *Request) Fetch(ctx context.Context, last []Entry, memory *Memory) ([]En
 	} else if err != nil {
 		return nil, err
 	}
-	document, err := jsonvalue.Parse(reply.Body)
+	document, err := pyjson.Parse(reply.Body)
 	entries, err := whole("request", document, err)
 	if err == nil {
 		memory.limitTo(r.URL, contents(entries))

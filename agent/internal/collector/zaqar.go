@@ -7,7 +7,7 @@ import (
 
 	"github.com/ingot/ingot/agent/internal/openstackapi"
 	"github.com/ingot/ingot/agent/internal/webclient"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 // Zaqar reads a queue to which Heat posts the whole metadata on each change.
@@ -49,7 +49,7 @@ func (z *Zaqar) Fetch(ctx context.Context, _ []Entry, memory *Memory) (entries [
 	}
 	err = ErrNothingNew
 	for _, message := range z.fetched {
-		if message.Body.Kind() == jsonvalue.Object || entries == nil {
+		if message.Body.Kind() == pyjson.Object || entries == nil {
 			entries, err = whole("zaqar", message.Body, nil)
 		}
 	}

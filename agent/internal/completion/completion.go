@@ -18,7 +18,7 @@ import (
 	"github.com/ingot/ingot/agent/internal/logging"
 	"github.com/ingot/ingot/agent/internal/metadata"
 	"github.com/ingot/ingot/agent/internal/signal"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 // Main queues the signals and tries to send them. One that is not accepted is
@@ -43,9 +43,9 @@ func complete(ctx context.Context) error {
 	for _, d := range deployment.List(document.Get("deployments")) {
 		d, applies := d.ForHook()
 		if applies && d.ID != "" && d.IsMetadata() && !Signalled(d.ID) && !store.Begun(d.ID) {
-			data := jsonvalue.NewObject().
-				With(deployment.StdoutKey, jsonvalue.NewString("os-apply-config deployment "+d.ID+" completed")).
-				With(deployment.StatusKey, jsonvalue.NewString("0"))
+			data := pyjson.NewObject().
+				With(deployment.StdoutKey, pyjson.NewString("os-apply-config deployment "+d.ID+" completed")).
+				With(deployment.StatusKey, pyjson.NewString("0"))
 			signals, fresh = append(signals, signal.For(d, data, signal.Destinations(d))...), append(fresh, d.ID)
 		}
 	}
@@ -68,13 +68,13 @@ func complete(ctx context.Context) error {
 }
 
 // waitConditions returns the signals that the metadata asks for after every run.
-func waitConditions(document jsonvalue.Value) (signals []signal.Signal) {
+func waitConditions(document pyjson.Value) (signals []signal.Signal) {
 	instance := document.Get("instance-id").Text()
-	data := jsonvalue.NewObject().
-		With("Status", jsonvalue.NewString("SUCCESS")).
-		With("Reason", jsonvalue.NewString("Configuration Complete")).
-		With("UniqueId", jsonvalue.NewString(instance)).
-		With("Data", jsonvalue.NewString("Finished os-refresh-config."))
+	data := pyjson.NewObject().
+		With("Status", pyjson.NewString("SUCCESS")).
+		With("Reason", pyjson.NewString("Configuration Complete")).
+		With("UniqueId", pyjson.NewString(instance)).
+		With("Data", pyjson.NewString("Finished os-refresh-config."))
 	for _, kind := range []struct{ key, method string }{{"completion-handle", http.MethodPut}, {"completion-signal", http.MethodPost}} {
 		switch url := document.Get(kind.key).Text(); {
 		case url == "":

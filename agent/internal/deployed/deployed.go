@@ -23,8 +23,8 @@ import (
 	"github.com/ingot/ingot/agent/internal/atomicfile"
 	"github.com/ingot/ingot/agent/internal/deployment"
 	"github.com/ingot/ingot/agent/internal/metadata"
-	"github.com/ingot/ingot/agent/internal/record"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/agent/internal/statefile"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 const (
@@ -99,14 +99,14 @@ func (s Store) Begin(d deployment.Deployment) error {
 	if err := atomicfile.Remove(s.file(d.ID, resultSuffix)); err != nil {
 		return err
 	}
-	if err := record.Write(s.file(d.ID, runningSuffix), Run{d.ID, time.Now().UTC()}); err != nil {
+	if err := statefile.Write(s.file(d.ID, runningSuffix), Run{d.ID, time.Now().UTC()}); err != nil {
 		return err
 	}
 	return atomicfile.Write(s.MarkerFile(d.ID), []byte(d.Document.Indented(2)), 0o600)
 }
 
 // SaveResult records the data of the deployment's signal.
-func (s Store) SaveResult(id string, data jsonvalue.Value) error {
+func (s Store) SaveResult(id string, data pyjson.Value) error {
 	return atomicfile.Write(s.file(id, resultSuffix), []byte(data.Indented(2)), 0o600)
 }
 
@@ -120,14 +120,14 @@ func (s Store) Deployment(id string) (deployment.Deployment, error) {
 }
 
 // Result returns what SaveResult recorded.
-func (s Store) Result(id string) (jsonvalue.Value, error) {
+func (s Store) Result(id string) (pyjson.Value, error) {
 	return metadata.ReadFile(s.file(id, resultSuffix))
 }
 
 // Runs returns the runs that have not ended: under way, or cut short.
 func (s Store) Runs() (runs []Run, err error) {
 	for _, name := range namesEnding(s.Dir, runningSuffix) {
-		if run, readErr := record.Read[Run](s.file(name, runningSuffix)); readErr == nil {
+		if run, readErr := statefile.Read[Run](s.file(name, runningSuffix)); readErr == nil {
 			runs = append(runs, run)
 		} else if !errors.Is(readErr, fs.ErrNotExist) {
 			err = errors.Join(err, readErr)

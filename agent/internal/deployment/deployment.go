@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ingot/ingot/internal/jsonvalue"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/template/pyjson"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 // Deployment is one item of the metadata's "deployments" list.
@@ -21,22 +21,22 @@ type Deployment struct {
 	Name         string
 	Group        string
 	CreationTime string
-	Config       jsonvalue.Value
-	Options      jsonvalue.Value
+	Config       pyjson.Value
+	Options      pyjson.Value
 	Inputs       []Input
 	Outputs      []string
 	// Document is the whole item, as a hook receives it.
-	Document jsonvalue.Value
+	Document pyjson.Value
 }
 
 // Input is a value that the template, or Heat itself, gives a deployment.
 type Input struct {
 	Name  string
-	Value jsonvalue.Value
+	Value pyjson.Value
 }
 
 // New reads a deployment. Missing fields are empty.
-func New(document jsonvalue.Value) Deployment {
+func New(document pyjson.Value) Deployment {
 	d := Deployment{
 		ID:           document.Get("id").Text(),
 		Name:         document.Get("name").Text(),
@@ -57,16 +57,16 @@ func New(document jsonvalue.Value) Deployment {
 
 // Parse reads a deployment from JSON.
 func Parse(data []byte) (Deployment, error) {
-	document, err := jsonvalue.Parse(data)
-	if err == nil && document.Kind() != jsonvalue.Object {
+	document, err := pyjson.Parse(data)
+	if err == nil && document.Kind() != pyjson.Object {
 		err = errors.New("expected a deployment, which is a JSON object")
 	}
 	return New(document), err
 }
 
 // List reads a list of deployments. The result is nil only if it is no list.
-func List(list jsonvalue.Value) []Deployment {
-	if list.Kind() != jsonvalue.List {
+func List(list pyjson.Value) []Deployment {
+	if list.Kind() != pyjson.List {
 		return nil
 	}
 	deployments := []Deployment{}
@@ -87,8 +87,8 @@ func ReadList() ([]Deployment, error) {
 	if err != nil || strings.TrimSpace(string(data)) == "" {
 		return nil, err
 	}
-	list, err := jsonvalue.Parse(data)
-	if err == nil && list.Kind() != jsonvalue.List {
+	list, err := pyjson.Parse(data)
+	if err == nil && list.Kind() != pyjson.List {
 		err = errors.New("expected a JSON list of deployments")
 	}
 	if err != nil {
@@ -121,15 +121,15 @@ func (d Deployment) ForHook() (Deployment, bool) {
 	if inputs := slices.Clone(document.Get("inputs").Items()); len(inputs) > 0 {
 		for i, input := range inputs {
 			if value, given := input.Find("value"); given && input.Get("type").Text() == "String" {
-				inputs[i] = input.With("value", jsonvalue.NewString(value.PythonText()))
+				inputs[i] = input.With("value", pyjson.NewString(value.PythonText()))
 			}
 		}
-		document = document.With("inputs", jsonvalue.NewList(inputs...))
+		document = document.With("inputs", pyjson.NewList(inputs...))
 	}
 	if d.Group != "component" {
 		return New(document), true
 	}
-	isPresent := func(action jsonvalue.Value) bool { return action.Text() == d.Input("deploy_action") }
+	isPresent := func(action pyjson.Value) bool { return action.Text() == d.Input("deploy_action") }
 	for _, config := range d.Config.Get("configs").Items() {
 		if slices.ContainsFunc(config.Get("actions").Items(), isPresent) {
 			return New(document.With("config", config.Get("config")).With("group", config.Get("tool"))), true

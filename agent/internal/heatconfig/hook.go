@@ -16,8 +16,8 @@ import (
 	"github.com/ingot/ingot/agent/internal/deployment"
 	"github.com/ingot/ingot/agent/internal/metadata"
 	"github.com/ingot/ingot/agent/internal/process"
-	"github.com/ingot/ingot/internal/capture"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/host/capture"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 const (
@@ -55,8 +55,8 @@ func findHook(group string) string {
 }
 
 // runHook runs the hook and returns the data of the signal.
-func runHook(ctx context.Context, hook string, d deployment.Deployment) jsonvalue.Value {
-	var nothing jsonvalue.Value
+func runHook(ctx context.Context, hook string, d deployment.Deployment) pyjson.Value {
+	var nothing pyjson.Value
 	if hook == "" {
 		return deployment.Fail(nothing, statusNotFound, fmt.Sprintf(
 			"this node has no hook for group %q in %s; add its heat-config element to the image", d.Group, strings.Join(hookDirs(), " or ")))
@@ -90,19 +90,19 @@ func runHook(ctx context.Context, hook string, d deployment.Deployment) jsonvalu
 }
 
 // signalData is the JSON object that the hook printed, or else its plain output.
-func signalData(stdout, stderr *capture.Tail, status int) jsonvalue.Value {
+func signalData(stdout, stderr *capture.Tail, status int) pyjson.Value {
 	if status == 0 && len(stdout.Bytes()) == 0 {
-		return jsonvalue.NewObject()
+		return pyjson.NewObject()
 	}
-	data, err := jsonvalue.Parse([]byte(stdout.String()))
-	if err != nil || data.Kind() != jsonvalue.Object {
+	data, err := pyjson.Parse([]byte(stdout.String()))
+	if err != nil || data.Kind() != pyjson.Object {
 		log := &capture.Tail{Limit: deployment.MaxLog}
 		_, _ = log.Write(stdout.Bytes())
 		return deployment.Result{Stdout: log.String(), Stderr: stderr.String(), Status: status}.Data()
 	}
 	if _, reported := data.Find(deployment.StatusKey); !reported && status != 0 {
 		own := deployment.Result{Stderr: stderr.String(), Status: status}.Data()
-		return jsonvalue.Update(own, data)
+		return pyjson.Update(own, data)
 	}
 	return data
 }

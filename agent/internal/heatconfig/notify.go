@@ -12,7 +12,7 @@ import (
 	"github.com/ingot/ingot/agent/internal/logging"
 	"github.com/ingot/ingot/agent/internal/metadata"
 	"github.com/ingot/ingot/agent/internal/signal"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 // NotifyMain is heat-config-notify, with which other programs send a signal.
@@ -42,12 +42,12 @@ func (r runner) notify(ctx context.Context, deploymentFile string, input io.Read
 	if err != nil {
 		return err
 	}
-	data, err := jsonvalue.Parse(text)
+	data, err := pyjson.Parse(text)
 	if len(text) > maxReport {
-		data = deployment.Fail(jsonvalue.Value{}, 1, "the data given to heat-config-notify was too large to read")
-	} else if err != nil || data.Kind() != jsonvalue.Object {
+		data = deployment.Fail(pyjson.Value{}, 1, "the data given to heat-config-notify was too large to read")
+	} else if err != nil || data.Kind() != pyjson.Object {
 		slog.Warn("standard input is not a JSON object, so the signal carries no data")
-		data = jsonvalue.NewObject()
+		data = pyjson.NewObject()
 	}
 	d := deployment.New(document)
 	signals := signal.For(d, data, signal.Destinations(d))

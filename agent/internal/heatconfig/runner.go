@@ -17,8 +17,8 @@ import (
 	"github.com/ingot/ingot/agent/internal/deployment"
 	"github.com/ingot/ingot/agent/internal/logging"
 	"github.com/ingot/ingot/agent/internal/signal"
-	"github.com/ingot/ingot/internal/filelock"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/host/filelock"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 type runner struct {
@@ -109,7 +109,7 @@ func (r runner) deploy(ctx context.Context, d deployment.Deployment) error {
 }
 
 // finish records the result and queues its signals. It is safe to repeat.
-func (r runner) finish(d deployment.Deployment, data jsonvalue.Value) ([]signal.Signal, error) {
+func (r runner) finish(d deployment.Deployment, data pyjson.Value) ([]signal.Signal, error) {
 	destinations := signal.Destinations(d)
 	if command := os.Getenv("HEAT_CONFIG_NOTIFY"); command != "" {
 		destinations = []signal.Destination{{Transport: signal.ByCommand, Command: []string{command, r.store.MarkerFile(d.ID)}}}

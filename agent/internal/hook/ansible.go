@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/ingot/ingot/agent/internal/deployment"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 // ansible runs the config as a playbook, with the inputs as its variables.
@@ -16,8 +16,8 @@ func ansible(ctx context.Context, d deployment.Deployment) (none deployment.Resu
 	if err != nil || !d.Config.Truthy() {
 		return none, err
 	}
-	values := jsonvalue.NewObject().With("heat_config_id", jsonvalue.NewString(d.ID))
-	values = jsonvalue.Update(values, inputObject(d.Inputs)).With("heat_outputs_path", jsonvalue.NewString(w.outputsPath))
+	values := pyjson.NewObject().With("heat_config_id", pyjson.NewString(d.ID))
+	values = pyjson.Update(values, inputObject(d.Inputs)).With("heat_outputs_path", pyjson.NewString(w.outputsPath))
 	valuesFile, err := w.write("_variables.json", values.JSON(), 0o600)
 	if err != nil {
 		return none, err

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/agent/internal/deployment"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 const managedLabel = "managed_by=docker-cmd"
@@ -19,14 +19,14 @@ const managedLabel = "managed_by=docker-cmd"
 // container is one item of a docker-cmd config.
 type container struct {
 	name       string
-	Action     string          `json:"action"`
-	StartOrder float64         `json:"start_order"`
-	ExitCodes  []int           `json:"exit_codes"`
-	Image      string          `json:"image"`
-	Command    jsonvalue.Value `json:"command"`
-	Detach     *bool           `json:"detach"`
+	Action     string       `json:"action"`
+	StartOrder float64      `json:"start_order"`
+	ExitCodes  []int        `json:"exit_codes"`
+	Image      string       `json:"image"`
+	Command    pyjson.Value `json:"command"`
+	Detach     *bool        `json:"detach"`
 	// fields holds every key, for those that only become flags.
-	fields jsonvalue.Value
+	fields pyjson.Value
 }
 
 // dockerCmd starts containers, or runs commands in them, in their start order.
@@ -89,7 +89,7 @@ func (c *container) check() error {
 }
 
 func (c *container) command() (command []string) {
-	if c.Command.Kind() != jsonvalue.List {
+	if c.Command.Kind() != pyjson.List {
 		return strings.Fields(c.Command.Text())
 	}
 	for _, word := range c.Command.Items() {
@@ -103,7 +103,7 @@ func (c *container) flags(keys ...string) (flags []string) {
 	for _, key := range keys {
 		flag := strings.NewReplacer("environment", "env", "volumes_from", "volumes-from", "volumes", "volume", "_", "-").Replace(key)
 		values := words(c.fields.Get(key))
-		if pairs := c.fields.Get(key); pairs.Kind() == jsonvalue.Object {
+		if pairs := c.fields.Get(key); pairs.Kind() == pyjson.Object {
 			values = nil
 			for name, value := range pairs.All() {
 				values = append(values, name+"="+value.Text())

@@ -10,7 +10,7 @@ import (
 
 	"github.com/ingot/ingot/agent/internal/atomicfile"
 	"github.com/ingot/ingot/agent/internal/deployment"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 // jsonFile writes each value of the config to the path that is its key.
@@ -39,7 +39,7 @@ func cfnInit(ctx context.Context, d deployment.Deployment) (none deployment.Resu
 	if err != nil {
 		return none, err
 	}
-	document := jsonvalue.NewObject().With("AWS::CloudFormation::Init", config)
+	document := pyjson.NewObject().With("AWS::CloudFormation::Init", config)
 	if err := atomicfile.Write(filepath.Join(dir, "last_metadata"), []byte(document.JSON()), 0o600); err != nil {
 		return none, err
 	}
@@ -59,16 +59,16 @@ func writeThroughLink(path, content string, mode fs.FileMode) error {
 }
 
 // configObject returns a config that is an object, or JSON or YAML text of one.
-func configObject(d deployment.Deployment) (config jsonvalue.Value, err error) {
-	if config = d.Config; config.Kind() == jsonvalue.String {
-		if config, err = jsonvalue.Parse([]byte(d.Config.Text())); err != nil {
+func configObject(d deployment.Deployment) (config pyjson.Value, err error) {
+	if config = d.Config; config.Kind() == pyjson.String {
+		if config, err = pyjson.Parse([]byte(d.Config.Text())); err != nil {
 			config, err = parseYAML(d.Config.Text())
 		}
 	}
 	switch {
 	case err == nil && config.IsNull():
-		return jsonvalue.NewObject(), nil
-	case err == nil && config.Kind() != jsonvalue.Object:
+		return pyjson.NewObject(), nil
+	case err == nil && config.Kind() != pyjson.Object:
 		err = errors.New("the config must be a map; use OS::Heat::StructuredConfig")
 	}
 	return config, err

@@ -12,7 +12,7 @@ import (
 	"github.com/ingot/ingot/agent/internal/atomicfile"
 	"github.com/ingot/ingot/agent/internal/deployment"
 	"github.com/ingot/ingot/agent/internal/metadata"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 // hiera writes Puppet's hierarchy and data files from the config.
@@ -58,7 +58,7 @@ func writeHierarchy(levels []string) error {
 	text := "\n---\n:backends:\n  - json\n:json:\n  :datadir: " + yamlScalar(hieraDataDir()) + "\n:hierarchy:\n"
 	for _, level := range levels {
 		if strings.HasPrefix(level, "%") || strings.ContainsAny(level, "\r\n") {
-			level = jsonvalue.NewString(level).JSON()
+			level = pyjson.NewString(level).JSON()
 		}
 		text += "  - " + level + "\n"
 	}
@@ -71,7 +71,7 @@ func writeHierarchy(levels []string) error {
 // yamlScalar quotes a path if YAML would misread it.
 func yamlScalar(path string) string {
 	if strings.ContainsAny(path, ":#\n") {
-		return jsonvalue.NewString(path).JSON()
+		return pyjson.NewString(path).JSON()
 	}
 	return path
 }

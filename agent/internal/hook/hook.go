@@ -21,7 +21,7 @@ import (
 	"github.com/ingot/ingot/agent/internal/cmdline"
 	"github.com/ingot/ingot/agent/internal/deployment"
 	"github.com/ingot/ingot/agent/internal/process"
-	"github.com/ingot/ingot/internal/capture"
+	"github.com/ingot/ingot/internal/host/capture"
 )
 
 // stopGrace is how long a tool may take to stop when its hook is told to.

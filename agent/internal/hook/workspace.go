@@ -14,7 +14,7 @@ import (
 	"github.com/ingot/ingot/agent/internal/atomicfile"
 	"github.com/ingot/ingot/agent/internal/deployment"
 	"github.com/ingot/ingot/agent/internal/metadata"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 const (
@@ -91,7 +91,7 @@ func (w workspace) run(ctx context.Context, cmd *exec.Cmd, variables []string) (
 		if room -= len(text); room < 0 {
 			return result, fmt.Errorf("output %s takes the outputs past %d MiB, which is more than Heat accepts", name, maxOutputs>>20)
 		}
-		result.Outputs = append(result.Outputs, jsonvalue.Member{Key: name, Value: jsonvalue.NewString(text)})
+		result.Outputs = append(result.Outputs, pyjson.Member{Key: name, Value: pyjson.NewString(text)})
 	}
 	return result, nil
 }
@@ -123,12 +123,12 @@ func inputVariables(prefix string, inputs []deployment.Input) (variables []strin
 }
 
 // inputObject returns the inputs as one JSON object.
-func inputObject(inputs []deployment.Input) jsonvalue.Value {
-	members := make([]jsonvalue.Member, len(inputs))
+func inputObject(inputs []deployment.Input) pyjson.Value {
+	members := make([]pyjson.Member, len(inputs))
 	for i, input := range inputs {
-		members[i] = jsonvalue.Member{Key: input.Name, Value: input.Value}
+		members[i] = pyjson.Member{Key: input.Name, Value: input.Value}
 	}
-	return jsonvalue.NewObject(members...)
+	return pyjson.NewObject(members...)
 }
 
 // optionFlag returns the flag with the option's value, if the deployment sets it.
@@ -141,10 +141,10 @@ func optionFlag(d deployment.Deployment, option, flag string) []string {
 
 // words returns the texts of a list's items, or of a single value, without
 // those that are empty.
-func words(value jsonvalue.Value) (texts []string) {
+func words(value pyjson.Value) (texts []string) {
 	items := value.Items()
-	if value.Kind() != jsonvalue.List {
-		items = []jsonvalue.Value{value}
+	if value.Kind() != pyjson.List {
+		items = []pyjson.Value{value}
 	}
 	for _, item := range items {
 		if item.Text() != "" {

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 const (
@@ -45,12 +45,12 @@ func Default() Sources {
 }
 
 // Load merges the node's metadata from the default sources.
-func Load() (jsonvalue.Value, error) { return Default().Load() }
+func Load() (pyjson.Value, error) { return Default().Load() }
 
 // Load merges the files, later ones winning. Missing files and documents that
 // are not objects are passed over.
-func (s Sources) Load() (jsonvalue.Value, error) {
-	merged := jsonvalue.NewObject()
+func (s Sources) Load() (pyjson.Value, error) {
+	merged := pyjson.NewObject()
 	files, err := s.files()
 	if err != nil {
 		return merged, err
@@ -60,8 +60,8 @@ func (s Sources) Load() (jsonvalue.Value, error) {
 		if err != nil && !isMissing(err) {
 			return merged, err
 		}
-		if document.Kind() == jsonvalue.Object {
-			merged = jsonvalue.Merge(merged, document)
+		if document.Kind() == pyjson.Object {
+			merged = pyjson.Merge(merged, document)
 		}
 	}
 	return merged, nil
@@ -91,19 +91,19 @@ func ReadList(path string) ([]string, error) {
 		return nil, err
 	}
 	var files []string
-	if list.Kind() != jsonvalue.List || list.Decode(&files) != nil {
+	if list.Kind() != pyjson.List || list.Decode(&files) != nil {
 		return nil, fmt.Errorf("%s: expected a JSON list of file names", path)
 	}
 	return files, nil
 }
 
 // ReadFile parses one JSON file. Its errors name the file.
-func ReadFile(path string) (jsonvalue.Value, error) {
+func ReadFile(path string) (pyjson.Value, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return jsonvalue.Value{}, err
+		return pyjson.Value{}, err
 	}
-	document, err := jsonvalue.Parse(data)
+	document, err := pyjson.Parse(data)
 	if err != nil {
 		return document, fmt.Errorf("%s: %w", path, err)
 	}
@@ -116,9 +116,9 @@ func isMissing(err error) bool {
 
 // Lookup returns the value at a dotted key such as "hosts.0.name". Lists take
 // indexes, negative ones from the end. Null counts as missing.
-func Lookup(document jsonvalue.Value, key string) (jsonvalue.Value, bool) {
+func Lookup(document pyjson.Value, key string) (pyjson.Value, bool) {
 	for part := range strings.SplitSeq(key, ".") {
-		if document.Kind() == jsonvalue.List {
+		if document.Kind() == pyjson.List {
 			document = itemAt(document.Items(), part)
 		} else {
 			document = document.Get(part)
@@ -127,13 +127,13 @@ func Lookup(document jsonvalue.Value, key string) (jsonvalue.Value, bool) {
 	return document, !document.IsNull()
 }
 
-func itemAt(items []jsonvalue.Value, index string) jsonvalue.Value {
+func itemAt(items []pyjson.Value, index string) pyjson.Value {
 	i, err := strconv.Atoi(index)
 	if i < 0 {
 		i += len(items)
 	}
 	if err != nil || i < 0 || i >= len(items) {
-		return jsonvalue.Value{}
+		return pyjson.Value{}
 	}
 	return items[i]
 }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/ingot/ingot/agent/internal/atomicfile"
 	"github.com/ingot/ingot/agent/internal/metadata"
-	"github.com/ingot/ingot/internal/jsonvalue"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/template/pyjson"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 const (
@@ -80,14 +80,14 @@ func (n node) datafile(name string) (string, error) {
 	}
 	for _, reference := range references {
 		value, _ := metadata.Lookup(n.metadata, reference.Value.Text())
-		mapped = append(mapped, jsonvalue.Member{Key: reference.Key, Value: value})
+		mapped = append(mapped, pyjson.Member{Key: reference.Key, Value: value})
 	}
 	raw := textfile.Clean([]byte(n.metadata.Get("hiera", "datafiles", name, "raw_data").Text()))
 	text := strings.TrimRight(string(raw), "\n") + "\n"
 	for _, member := range mapped {
 		key := member.Key
 		if !plainKey.MatchString(key) {
-			key = yamlJSON(jsonvalue.NewString(key))
+			key = yamlJSON(pyjson.NewString(key))
 		}
 		text += key + ": " + yamlValue(member.Value) + "\n"
 	}
@@ -102,9 +102,9 @@ var (
 
 // yamlValue leaves a one-line string unquoted, since templates pass lists and
 // numbers that way. A string that YAML would refuse or cut short is quoted.
-func yamlValue(value jsonvalue.Value) string {
+func yamlValue(value pyjson.Value) string {
 	text := strings.TrimRight(value.Text(), "\n")
-	if value.Kind() == jsonvalue.String && (text == "" || readsWhole(text)) {
+	if value.Kind() == pyjson.String && (text == "" || readsWhole(text)) {
 		return text
 	}
 	return yamlJSON(value)
@@ -125,7 +125,7 @@ func readsWhole(text string) bool {
 }
 
 // yamlJSON prints JSON without the surrogate escapes that YAML lacks.
-func yamlJSON(value jsonvalue.Value) string {
+func yamlJSON(value pyjson.Value) string {
 	return surrogatePair.ReplaceAllStringFunc(value.JSON(), func(escape string) string {
 		var character string
 		if escape == `\\` || json.Unmarshal([]byte(`"`+escape+`"`), &character) != nil {

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 const (
@@ -37,14 +37,14 @@ func (n node) hosts() error {
 }
 
 // hostEntries lower-cases the lines, which also keeps them from posing as a marker.
-func hostEntries(value jsonvalue.Value) (string, error) {
+func hostEntries(value pyjson.Value) (string, error) {
 	items := value.Items()
-	if value.Kind() != jsonvalue.List && value.Truthy() {
-		items = []jsonvalue.Value{value}
+	if value.Kind() != pyjson.List && value.Truthy() {
+		items = []pyjson.Value{value}
 	}
 	var entries string
 	for _, item := range items {
-		if item.Kind() != jsonvalue.String {
+		if item.Kind() != pyjson.String {
 			return "", errors.New(`metadata key "hosts" must be text, or a list of lines`)
 		}
 		for line := range strings.Lines(strings.NewReplacer(`\n`, "\n", "\r", "\n").Replace(strings.ToLower(item.Text()))) {

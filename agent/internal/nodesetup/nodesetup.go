@@ -23,7 +23,7 @@ import (
 	"github.com/ingot/ingot/agent/internal/metadata"
 	"github.com/ingot/ingot/agent/internal/netconfig"
 	"github.com/ingot/ingot/agent/internal/netconfig/change"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 var steps = map[string]func(node) error{
@@ -37,7 +37,7 @@ var steps = map[string]func(node) error{
 // node is the host that the steps act on.
 type node struct {
 	root      string
-	metadata  jsonvalue.Value
+	metadata  pyjson.Value
 	run       func(ctx context.Context, argv ...string) error
 	netConfig func(args []string) int
 }
@@ -65,12 +65,12 @@ func Main(args []string) int {
 func (n node) path(parts ...string) string { return filepath.Join(n.root, filepath.Join(parts...)) }
 
 // members returns the keys of the object at a path in the metadata, sorted.
-func (n node) members(keys ...string) ([]jsonvalue.Member, error) {
+func (n node) members(keys ...string) ([]pyjson.Member, error) {
 	value := n.metadata.Get(keys...)
-	if value.Truthy() && value.Kind() != jsonvalue.Object {
+	if value.Truthy() && value.Kind() != pyjson.Object {
 		return nil, fmt.Errorf("metadata key %q must be a map, not of type %s", strings.Join(keys, "."), value.Kind())
 	}
-	return slices.SortedFunc(slices.Values(value.Members()), func(a, b jsonvalue.Member) int {
+	return slices.SortedFunc(slices.Values(value.Members()), func(a, b pyjson.Member) int {
 		return strings.Compare(a.Key, b.Key)
 	}), nil
 }

@@ -14,7 +14,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 type files = map[string]string
@@ -38,7 +38,7 @@ func newScratch(t *testing.T, initial files) *scratch {
 }
 
 func (s *scratch) step(name, document string) error {
-	value, err := jsonvalue.Parse([]byte(document))
+	value, err := pyjson.Parse([]byte(document))
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -187,7 +187,7 @@ func FuzzYAMLValue(f *testing.F) {
 	f.Add("'x")
 	f.Fuzz(func(t *testing.T, text string) {
 		var data map[string]yaml.Node
-		file := "a: " + yamlValue(jsonvalue.NewString(strings.ToValidUTF8(text, ""))) + "\nb: 1\n"
+		file := "a: " + yamlValue(pyjson.NewString(strings.ToValidUTF8(text, ""))) + "\nb: 1\n"
 		if err := yaml.Unmarshal([]byte(file), &data); err != nil || len(data) != 2 {
 			t.Errorf("%q: %v", file, err)
 		}

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/ingot/ingot/internal/jsonvalue"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/template/pyjson"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 const sysctlHeader = "# Written from the node's metadata by ingot-agent.\n"
@@ -47,7 +47,7 @@ func (n node) sysctl() error {
 	return nil
 }
 
-func (n node) sysctlSetting(member jsonvalue.Member) (sysctlSetting, error) {
+func (n node) sysctlSetting(member pyjson.Member) (sysctlSetting, error) {
 	s := sysctlSetting{key: member.Key, value: strings.TrimSpace(member.Value.Text())}
 	if !sysctlKey.MatchString(s.key) {
 		return s, errors.New("is not a name such as net.ipv4.ip_forward")

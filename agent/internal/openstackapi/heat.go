@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/agent/internal/webclient"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 // Resource names a resource of a Heat stack.
@@ -19,17 +19,17 @@ type Resource struct {
 }
 
 // Metadata returns a resource's metadata.
-func (s *Session) Metadata(ctx context.Context, resource Resource) (jsonvalue.Value, error) {
+func (s *Session) Metadata(ctx context.Context, resource Resource) (pyjson.Value, error) {
 	reply, err := s.callResource(ctx, resource, "metadata", call{method: http.MethodGet})
 	if err != nil {
-		return jsonvalue.Value{}, err
+		return pyjson.Value{}, err
 	}
-	document, err := jsonvalue.Parse(reply.Body)
+	document, err := pyjson.Parse(reply.Body)
 	return document.Get("metadata"), err
 }
 
 // Signal sends data to a resource.
-func (s *Session) Signal(ctx context.Context, resource Resource, data jsonvalue.Value) error {
+func (s *Session) Signal(ctx context.Context, resource Resource, data pyjson.Value) error {
 	_, err := s.callResource(ctx, resource, "signal", call{method: http.MethodPost, body: data})
 	return err
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
 
 	"github.com/ingot/ingot/agent/internal/webclient"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 // Credentials are those of a user that Heat made for one resource.
@@ -102,7 +102,7 @@ func (s *Session) use(ctx context.Context, service string, request func(endpoint
 type call struct {
 	method, url string
 	header      map[string]string
-	body        jsonvalue.Value
+	body        pyjson.Value
 	// redirect says that the wanted answer is a redirect.
 	redirect bool
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/ingot/ingot/agent/internal/webclient"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 // pageSize is within Zaqar's default max_messages_per_page.
@@ -18,8 +18,8 @@ const pageSize = 10
 
 // Message is a message in a Zaqar queue.
 type Message struct {
-	ID   string          `json:"id"`
-	Body jsonvalue.Value `json:"body"`
+	ID   string       `json:"id"`
+	Body pyjson.Value `json:"body"`
 }
 
 type messagePage struct {
@@ -40,7 +40,7 @@ func (q *Queue) List(ctx context.Context) ([]Message, error) {
 	if err != nil || len(reply.Body) == 0 {
 		return nil, err
 	}
-	document, err := jsonvalue.Parse(reply.Body)
+	document, err := pyjson.Parse(reply.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -56,10 +56,10 @@ func (q *Queue) Delete(ctx context.Context, id string) error {
 }
 
 // Post adds a message.
-func (q *Queue) Post(ctx context.Context, body jsonvalue.Value) error {
+func (q *Queue) Post(ctx context.Context, body pyjson.Value) error {
 	const secondsToLive = 600
-	message := jsonvalue.NewObject().With("body", body).With("ttl", jsonvalue.NewInt(secondsToLive))
-	_, err := q.call(ctx, "", call{method: http.MethodPost, body: jsonvalue.NewObject().With("messages", jsonvalue.NewList(message))})
+	message := pyjson.NewObject().With("body", body).With("ttl", pyjson.NewInt(secondsToLive))
+	_, err := q.call(ctx, "", call{method: http.MethodPost, body: pyjson.NewObject().With("messages", pyjson.NewList(message))})
 	return err
 }
 

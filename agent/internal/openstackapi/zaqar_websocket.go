@@ -12,7 +12,7 @@ import (
 
 	"github.com/ingot/ingot/agent/internal/process"
 	"github.com/ingot/ingot/agent/internal/webclient"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 const subscriptionSeconds = 10000
@@ -52,7 +52,7 @@ type socketReply struct {
 	Headers struct {
 		Status int `json:"status"`
 	} `json:"headers"`
-	Body jsonvalue.Value `json:"body"`
+	Body pyjson.Value `json:"body"`
 }
 
 // List is Queue.List.
@@ -72,7 +72,7 @@ func (s *Subscription) Delete(ctx context.Context, id string) error {
 	return err
 }
 
-func (s *Subscription) call(ctx context.Context, action string, arguments socketArguments) (body jsonvalue.Value, err error) {
+func (s *Subscription) call(ctx context.Context, action string, arguments socketArguments) (body pyjson.Value, err error) {
 	request := socketRequest{action, s.headers(), arguments}
 	if s.socket != nil && time.Now().Before(s.renewAt) {
 		// Failure here is usually a connection that closed while it was idle.
@@ -144,7 +144,7 @@ func receive(socket *websocket.Conn, replies chan<- socketReply, arrived func())
 	}
 }
 
-func (s *Subscription) exchange(ctx context.Context, request socketRequest) (jsonvalue.Value, error) {
+func (s *Subscription) exchange(ctx context.Context, request socketRequest) (pyjson.Value, error) {
 	ctx, cancel := process.WithLimit(ctx, s.Client.Timeout)
 	defer cancel()
 	err := wsjson.Write(ctx, s.socket, request)
@@ -162,5 +162,5 @@ func (s *Subscription) exchange(ctx context.Context, request socketRequest) (jso
 			err = errors.New("the server closed the connection")
 		}
 	}
-	return jsonvalue.Value{}, fmt.Errorf("%s %s: %w", request.Action, s.endpoint, err)
+	return pyjson.Value{}, fmt.Errorf("%s %s: %w", request.Action, s.endpoint, err)
 }

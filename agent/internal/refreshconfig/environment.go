@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/ingot/ingot/internal/capture"
-	"github.com/ingot/ingot/internal/runparts"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/elementfile/runparts"
+	"github.com/ingot/ingot/internal/host/capture"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 // sourceScript sources its arguments and writes the exported variables to descriptor 3.

@@ -15,7 +15,7 @@ import (
 	"github.com/ingot/ingot/agent/internal/cmdline"
 	"github.com/ingot/ingot/agent/internal/logging"
 	"github.com/ingot/ingot/agent/internal/process"
-	"github.com/ingot/ingot/internal/filelock"
+	"github.com/ingot/ingot/internal/host/filelock"
 )
 
 var phases = []string{"pre-configure", "configure", "post-configure", "migration"}

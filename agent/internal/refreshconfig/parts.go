@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ingot/ingot/agent/internal/process"
-	"github.com/ingot/ingot/internal/runparts"
+	"github.com/ingot/ingot/internal/elementfile/runparts"
 )
 
 // runParts runs one folder's scripts as dib-run-parts does.

@@ -17,7 +17,7 @@ import (
 	"github.com/ingot/ingot/agent/internal/openstackapi"
 	"github.com/ingot/ingot/agent/internal/process"
 	"github.com/ingot/ingot/agent/internal/webclient"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 const (
@@ -91,7 +91,7 @@ func (d Destination) String() string {
 }
 
 // Send makes one attempt to deliver data.
-func (d Destination) Send(ctx context.Context, data jsonvalue.Value) error {
+func (d Destination) Send(ctx context.Context, data pyjson.Value) error {
 	if d.Transport == ByCommand && len(d.Command) > 0 {
 		return d.runCommand(ctx, data)
 	}
@@ -116,7 +116,7 @@ func (d Destination) Send(ctx context.Context, data jsonvalue.Value) error {
 	return fmt.Errorf("unknown transport %q", d.Transport)
 }
 
-func (d Destination) runCommand(ctx context.Context, data jsonvalue.Value) error {
+func (d Destination) runCommand(ctx context.Context, data pyjson.Value) error {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	cmd := exec.Command(d.Command[0], d.Command[1:]...)

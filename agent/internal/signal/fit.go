@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/agent/internal/deployment"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 	cutNote               = "[earlier output dropped]\n"
 )
 
-func fitTo(transport Transport, data jsonvalue.Value) (jsonvalue.Value, error) {
+func fitTo(transport Transport, data pyjson.Value) (pyjson.Value, error) {
 	limit := heatLimit
 	if transport == ByZaqar {
 		limit = zaqarLimit
@@ -36,7 +36,7 @@ func fitTo(transport Transport, data jsonvalue.Value) (jsonvalue.Value, error) {
 // fit makes data at most limit bytes of JSON by cutting the start off its logs.
 // If the outputs alone are too large, it reports failure in their place: the
 // server would refuse them for ever, and the stack would hang.
-func fit(data jsonvalue.Value, limit int) jsonvalue.Value {
+func fit(data pyjson.Value, limit int) pyjson.Value {
 	fits := func(keep int) bool { return len(keepLogs(data, keep).JSON()) <= limit }
 	if len(data.JSON()) <= limit {
 		return data
@@ -50,10 +50,10 @@ func fit(data jsonvalue.Value, limit int) jsonvalue.Value {
 }
 
 // keepLogs cuts each log to its last bytes, so a short stderr survives a long stdout.
-func keepLogs(data jsonvalue.Value, keep int) jsonvalue.Value {
+func keepLogs(data pyjson.Value, keep int) pyjson.Value {
 	for _, key := range []string{deployment.StdoutKey, deployment.StderrKey} {
 		if log := data.Get(key).Text(); len(log) > keep+len(cutNote) {
-			data = data.With(key, jsonvalue.NewString(cutNote+strings.ToValidUTF8(log[len(log)-keep:], "")))
+			data = data.With(key, pyjson.NewString(cutNote+strings.ToValidUTF8(log[len(log)-keep:], "")))
 		}
 	}
 	return data

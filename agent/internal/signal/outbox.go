@@ -15,10 +15,10 @@ import (
 	"github.com/ingot/ingot/agent/internal/atomicfile"
 	"github.com/ingot/ingot/agent/internal/deployment"
 	"github.com/ingot/ingot/agent/internal/metadata"
-	"github.com/ingot/ingot/agent/internal/record"
+	"github.com/ingot/ingot/agent/internal/statefile"
 	"github.com/ingot/ingot/agent/internal/webclient"
-	"github.com/ingot/ingot/internal/filelock"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/host/filelock"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 // retryPauses lie between the first attempts. Later ones follow the polls.
@@ -30,9 +30,9 @@ type Signal struct {
 	Subject string `json:"subject"`
 	// Listener stands for the Heat resource that waits, which stays the same when
 	// a stack update replaces the deployment. It is empty for a wait condition.
-	Listener    string          `json:"listener,omitempty"`
-	Destination Destination     `json:"destination"`
-	Data        jsonvalue.Value `json:"data"`
+	Listener    string       `json:"listener,omitempty"`
+	Destination Destination  `json:"destination"`
+	Data        pyjson.Value `json:"data"`
 
 	// Serial tells the signal from a later one that takes its place.
 	Serial    string    `json:"serial"`
@@ -42,7 +42,7 @@ type Signal struct {
 }
 
 // For returns the signals that report data as a deployment's result.
-func For(d deployment.Deployment, data jsonvalue.Value, destinations []Destination) (signals []Signal) {
+func For(d deployment.Deployment, data pyjson.Value, destinations []Destination) (signals []Signal) {
 	for _, destination := range destinations {
 		signals = append(signals, Signal{Subject: d.ID, Listener: listener(d), Destination: destination, Data: data})
 	}
@@ -81,7 +81,7 @@ func (o Outbox) Queue(signals []Signal) error {
 		if err := atomicfile.MkdirAll(o.Dir, 0o700); err != nil {
 			return err
 		}
-		if err := o.locked(func() error { return record.Write(o.file(*s), s) }); err != nil {
+		if err := o.locked(func() error { return statefile.Write(o.file(*s), s) }); err != nil {
 			return err
 		}
 	}
@@ -98,7 +98,7 @@ func (o Outbox) Owed() (signals []Signal, err error) {
 		if !strings.HasSuffix(entry.Name(), ".json") {
 			continue
 		}
-		if s, readErr := record.Read[Signal](filepath.Join(o.Dir, entry.Name())); readErr == nil {
+		if s, readErr := statefile.Read[Signal](filepath.Join(o.Dir, entry.Name())); readErr == nil {
 			signals = append(signals, s)
 		} else if !errors.Is(readErr, fs.ErrNotExist) {
 			err = errors.Join(err, readErr)
@@ -163,7 +163,7 @@ func (o Outbox) attempt(ctx context.Context, s Signal) error {
 // process has removed or replaced it meanwhile.
 func (o Outbox) update(s Signal, failure error) error {
 	return o.locked(func() error {
-		stored, err := record.Read[Signal](o.file(s))
+		stored, err := statefile.Read[Signal](o.file(s))
 		switch {
 		case errors.Is(err, fs.ErrNotExist), err == nil && stored.Serial != s.Serial:
 			return nil
@@ -173,6 +173,6 @@ func (o Outbox) update(s Signal, failure error) error {
 			return atomicfile.Remove(o.file(s))
 		}
 		stored.Attempts, stored.LastError = stored.Attempts+1, failure.Error()
-		return record.Write(o.file(s), stored)
+		return statefile.Write(o.file(s), stored)
 	})
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/ingot/ingot/agent/internal/deployment"
 	"github.com/ingot/ingot/agent/internal/metadata"
 	"github.com/ingot/ingot/agent/internal/signal"
-	"github.com/ingot/ingot/internal/filelock"
+	"github.com/ingot/ingot/internal/host/filelock"
 )
 
 // The states of a deployment.

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ingot/ingot/builder/internal/image"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/builder/internal/rootfs"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 // aptIndexes returns the folder of each remote source's Release file.
-func aptIndexes(root image.Root) []string {
+func aptIndexes(root rootfs.Root) []string {
 	const parts = "/etc/apt/sources.list.d"
 	files := []string{"/etc/apt/sources.list"}
 	dir, _ := root.Follow(parts)

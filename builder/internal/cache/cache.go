@@ -17,8 +17,8 @@ import (
 
 	"github.com/ingot/ingot/chroot"
 	"github.com/ingot/ingot/elements"
-	"github.com/ingot/ingot/internal/snapshot"
-	"github.com/ingot/ingot/internal/stepstore"
+	"github.com/ingot/ingot/internal/store/snapshot"
+	"github.com/ingot/ingot/internal/store/stepstore"
 )
 
 // Reporter hears what the cache decides.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ingot/ingot/internal/download"
-	"github.com/ingot/ingot/internal/stepstore"
+	"github.com/ingot/ingot/internal/fetch/download"
+	"github.com/ingot/ingot/internal/store/stepstore"
 )
 
 // The kinds of input. The first two are part of the key; the others are learned

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ingot/ingot/builder/internal/image"
+	"github.com/ingot/ingot/builder/internal/rootfs"
 	"github.com/ingot/ingot/chroot"
-	"github.com/ingot/ingot/internal/download"
-	"github.com/ingot/ingot/internal/stepstore"
+	"github.com/ingot/ingot/internal/fetch/download"
+	"github.com/ingot/ingot/internal/store/stepstore"
 )
 
 // networkWatch sorts a step's connections into those of apt, whose answers the
@@ -47,7 +47,7 @@ func (w *networkWatch) observe(connection chroot.Connection) {
 }
 
 func (w *networkWatch) noteIndexes() {
-	urls := aptIndexes(image.Root(w.Root))
+	urls := aptIndexes(rootfs.Root(w.Root))
 	if len(urls) == 0 {
 		w.unknown = "apt used sources that are not in /etc/apt"
 	}

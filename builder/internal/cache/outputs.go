@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ingot/ingot/formats/output"
-	"github.com/ingot/ingot/internal/snapshot"
-	"github.com/ingot/ingot/internal/stepstore"
+	"github.com/ingot/ingot/internal/store/snapshot"
+	"github.com/ingot/ingot/internal/store/stepstore"
 )
 
 // outputStep names the stored disk images in listings.

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ingot/ingot/internal/stepregistry"
-	"github.com/ingot/ingot/internal/stepstore"
+	"github.com/ingot/ingot/internal/store/stepregistry"
+	"github.com/ingot/ingot/internal/store/stepstore"
 )
 
 // Sharing says where steps come from and go to, besides the local store.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ingot/ingot/builder/internal/environ"
-	"github.com/ingot/ingot/internal/stepstore"
+	"github.com/ingot/ingot/internal/store/stepstore"
 	"github.com/ingot/ingot/internal/version"
 )
 

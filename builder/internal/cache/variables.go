@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ingot/ingot/internal/secret"
+	"github.com/ingot/ingot/internal/text/secret"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/ingot/ingot/builder/internal/cache"
-	"github.com/ingot/ingot/internal/capture"
+	"github.com/ingot/ingot/internal/host/capture"
 )
 
 // viaCache calls run, unless the cache can replay the hook or command.

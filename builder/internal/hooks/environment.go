@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/elements"
-	"github.com/ingot/ingot/internal/capture"
+	"github.com/ingot/ingot/internal/host/capture"
 )
 
 const environmentDir = "environment.d"

@@ -19,7 +19,7 @@ import (
 	"github.com/ingot/ingot/builder/internal/environ"
 	"github.com/ingot/ingot/chroot"
 	"github.com/ingot/ingot/elements"
-	"github.com/ingot/ingot/internal/secret"
+	"github.com/ingot/ingot/internal/text/secret"
 )
 
 // inTarget is where the image sees the hooks tree.

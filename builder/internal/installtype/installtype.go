@@ -6,12 +6,12 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/ingot/ingot/internal/shell"
+	"github.com/ingot/ingot/internal/text/shellquote"
 )
 
 // Of returns the type for a name, such as source or package.
 func Of(name string, getenv func(string) string) string {
-	return cmp.Or(getenv("DIB_INSTALLTYPE_"+shell.Name(name)), getenv("DIB_DEFAULT_INSTALLTYPE"), "source")
+	return cmp.Or(getenv("DIB_INSTALLTYPE_"+shellquote.Name(name)), getenv("DIB_DEFAULT_INSTALLTYPE"), "source")
 }
 
 // Chosen reports whether the hooks of a folder NAME-TYPE-install are to run.

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/ingot/ingot/internal/filelock"
+	"github.com/ingot/ingot/internal/host/filelock"
 )
 
 // HandOverName is the program name that must lead to HandOverAsSandboxRoot.

@@ -15,7 +15,7 @@ import (
 	"syscall"
 
 	"github.com/ingot/ingot/chroot"
-	"github.com/ingot/ingot/internal/filelock"
+	"github.com/ingot/ingot/internal/host/filelock"
 )
 
 const (

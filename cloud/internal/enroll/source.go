@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ingot/ingot/internal/secret"
-	"github.com/ingot/ingot/internal/shell"
+	"github.com/ingot/ingot/internal/text/secret"
+	"github.com/ingot/ingot/internal/text/shellquote"
 )
 
 //go:embed install.sh
@@ -63,7 +63,7 @@ func (s source) script(start bool) (string, error) {
 		return "", err
 	}
 	// The call comes last and in braces, so input that is cut short runs nothing.
-	call := shell.Join("enroll", s.collector, section, string(localData), fmt.Sprint(start))
+	call := shellquote.Join("enroll", s.collector, section, string(localData), fmt.Sprint(start))
 	return installScript + "{ " + call + " </dev/null; }\n", nil
 }
 

@@ -16,13 +16,14 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2"
 
-	"github.com/ingot/ingot/internal/retry"
+	"github.com/ingot/ingot/internal/fetch/pace"
+	"github.com/ingot/ingot/internal/fetch/retry"
 )
 
 // retry repeats a step that may go better next time, and words its error.
 func (u *uploader) retry(ctx context.Context, step func() error) error {
 	var last error
-	return retry.Policy{Attempts: cmp.Or(u.Attempts, defaultAttempts), Backoff: pace.backoff}.Do(ctx, func() error {
+	return retry.Policy{Attempts: cmp.Or(u.Attempts, defaultAttempts), Backoff: pace.Cloud.Backoff}.Do(ctx, func() error {
 		if last != nil {
 			u.Notice(fmt.Sprintf("%v; trying again", last))
 		}

@@ -15,9 +15,9 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
 
-	"github.com/ingot/ingot/internal/arch"
-	"github.com/ingot/ingot/internal/imagefile"
-	"github.com/ingot/ingot/internal/record"
+	"github.com/ingot/ingot/internal/buildrecord"
+	"github.com/ingot/ingot/internal/host/arch"
+	"github.com/ingot/ingot/internal/read/identify"
 )
 
 const (
@@ -72,8 +72,8 @@ func (p *Plan) Close() {
 }
 
 // newPart takes the format from the file unless one is given.
-func (p *Plan) newPart(ctx context.Context, path, name string, format imagefile.Format) (*part, error) {
-	file, err := imagefile.Open(path)
+func (p *Plan) newPart(ctx context.Context, path, name string, format identify.Format) (*part, error) {
+	file, err := identify.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (p *Plan) newPart(ctx context.Context, path, name string, format imagefile.
 	made.metadata = images.CreateOpts{
 		Name: name, DiskFormat: string(format), ContainerFormat: "bare", Properties: map[string]string{sourceHash: made.hashes["sha256"]},
 	}
-	if amazon := map[imagefile.Format]string{imagefile.Kernel: "aki", imagefile.Ramdisk: "ari"}[format]; amazon != "" {
+	if amazon := map[identify.Format]string{identify.Kernel: "aki", identify.Ramdisk: "ari"}[format]; amazon != "" {
 		made.metadata.DiskFormat, made.metadata.ContainerFormat = amazon, amazon
 	}
 	if p.options.Visibility != "" {
@@ -100,17 +100,17 @@ func (p *Plan) newPart(ctx context.Context, path, name string, format imagefile.
 }
 
 // namedFormats are the endings that promise a format.
-var namedFormats = []imagefile.Format{imagefile.Raw, imagefile.QCOW2, imagefile.VHD, imagefile.VHDX, imagefile.VMDK, imagefile.VDI, imagefile.ISO}
+var namedFormats = []identify.Format{identify.Raw, identify.QCOW2, identify.VHD, identify.VHDX, identify.VMDK, identify.VDI, identify.ISO}
 
 // checkImage refuses what Glance would take and no machine could use.
-func (p *Plan) checkImage(file *imagefile.File) error {
+func (p *Plan) checkImage(file *identify.File) error {
 	if err := file.RequireImage(); err != nil {
 		return err
 	}
 	if _, err := file.Disk(); err != nil && !errors.Is(err, errors.ErrUnsupported) {
 		return fmt.Errorf("%s: %w", file.Path, err)
 	}
-	named := imagefile.Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(file.Path), ".")))
+	named := identify.Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(file.Path), ".")))
 	if named != file.Format && slices.Contains(namedFormats, named) {
 		p.options.Notice(fmt.Sprintf("%s is not %s, whatever its name says; it goes up as %s", file.Path, named, file.Format))
 	}
@@ -122,7 +122,7 @@ func (p *Plan) addImage(ctx context.Context) (err error) {
 		return err
 	}
 	metadata := &p.image.metadata
-	r, output, err := record.ForFile(p.options.File)
+	r, output, err := buildrecord.ForFile(p.options.File)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		p.options.Notice("no build record describes " + p.options.File + ", so architecture, firmware and minimum disk are only set as asked")
@@ -142,7 +142,7 @@ func (p *Plan) addImage(ctx context.Context) (err error) {
 // distributions has Glance's spelling, where that is not os-release's.
 var distributions = map[string]string{"opensuse-leap": "opensuse", "opensuse-tumbleweed": "opensuse"}
 
-func describe(metadata *images.CreateOpts, image record.Image) {
+func describe(metadata *images.CreateOpts, image buildrecord.Image) {
 	const gibibyte = 1 << 30
 	properties := metadata.Properties
 	properties["architecture"] = arch.Of(image.Architecture).Kernel
@@ -152,7 +152,7 @@ func describe(metadata *images.CreateOpts, image record.Image) {
 		return
 	}
 	// The property holds one kind, and a layout with both was chosen for UEFI.
-	for _, firmware := range []string{record.BIOS, record.UEFI} {
+	for _, firmware := range []string{buildrecord.BIOS, buildrecord.UEFI} {
 		if slices.Contains(image.Firmware, firmware) {
 			properties["hw_firmware_type"] = firmware
 		}
@@ -167,13 +167,13 @@ func (p *Plan) addKernelAndRamdisk(ctx context.Context) (err error) {
 			return nil
 		}
 	}
-	if p.kernel, err = p.newPart(ctx, kernel, p.options.Name+kernelSuffix, imagefile.Kernel); err != nil {
+	if p.kernel, err = p.newPart(ctx, kernel, p.options.Name+kernelSuffix, identify.Kernel); err != nil {
 		return err
 	}
-	if p.ramdisk, err = p.newPart(ctx, ramdisk, p.options.Name+ramdiskSuffix, imagefile.Ramdisk); err != nil {
+	if p.ramdisk, err = p.newPart(ctx, ramdisk, p.options.Name+ramdiskSuffix, identify.Ramdisk); err != nil {
 		return err
 	}
-	if p.kernel.Format == imagefile.Ramdisk || p.ramdisk.Format == imagefile.Kernel {
+	if p.kernel.Format == identify.Ramdisk || p.ramdisk.Format == identify.Kernel {
 		return fmt.Errorf("the kernel %s and the ramdisk %s are the wrong way round", kernel, ramdisk)
 	}
 	if p.options.Kernel == "" {
@@ -187,13 +187,13 @@ func (p *Plan) needsKernel() bool {
 	if probe, err := p.image.Probe(); err == nil {
 		return !probe.HasBootLoader() && p.image.metadata.ContainerFormat == "bare"
 	}
-	r, _, err := record.ForFile(p.options.File)
+	r, _, err := buildrecord.ForFile(p.options.File)
 	return err == nil && r.Image.MinDiskBytes > 0 && len(r.Image.Firmware) == 0 && p.image.metadata.ContainerFormat == "bare"
 }
 
 func (p *Plan) checkSameBuild(beside *part) error {
-	r, _, err := record.ForFile(p.options.File)
-	if err != nil || slices.ContainsFunc(r.Outputs, func(o record.Output) bool { return o.SHA256 == beside.hashes["sha256"] }) {
+	r, _, err := buildrecord.ForFile(p.options.File)
+	if err != nil || slices.ContainsFunc(r.Outputs, func(o buildrecord.Output) bool { return o.SHA256 == beside.hashes["sha256"] }) {
 		return nil
 	}
 	return fmt.Errorf("%s is not from the build that made %s; move it away, or name it with --kernel and --ramdisk", beside.Path, p.options.File)

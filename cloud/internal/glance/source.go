@@ -17,8 +17,8 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ingot/ingot/internal/imagefile"
-	"github.com/ingot/ingot/internal/retry"
+	"github.com/ingot/ingot/internal/fetch/retry"
+	"github.com/ingot/ingot/internal/read/identify"
 )
 
 // algorithms has Python's names, since a cloud may choose any of hashlib.
@@ -29,7 +29,7 @@ var algorithms = map[string]func() hash.Hash{
 
 // source is a file with the hashes that have been asked for so far.
 type source struct {
-	*imagefile.File
+	*identify.File
 	hashes   map[string]string
 	progress func(task string, done, total int64)
 }
@@ -90,7 +90,7 @@ func property(image *images.Image, name string) string {
 // reader is one pass over a file.
 type reader struct {
 	ctx      context.Context
-	file     *imagefile.File
+	file     *identify.File
 	done     int64
 	advanced func(done int64)
 }

@@ -14,13 +14,14 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/imageimport"
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
 
-	"github.com/ingot/ingot/internal/retry"
+	"github.com/ingot/ingot/internal/fetch/pace"
+	"github.com/ingot/ingot/internal/fetch/retry"
 )
 
 // stream hands request the file, and gives up when the cloud stops taking it.
 func (p *part) stream(ctx context.Context, request func(context.Context, io.Reader) error) error {
 	report := p.reporter("uploading")
-	return retry.Policy{Stall: pace.stall}.Watch(ctx, func(ctx context.Context, watchdog retry.Watchdog) error {
+	return retry.Policy{Stall: pace.Cloud.Stall}.Watch(ctx, func(ctx context.Context, watchdog retry.Watchdog) error {
 		return request(ctx, p.reader(ctx, func(done int64) {
 			// Storing the last bytes can take long, and has the login's limit.
 			if watchdog.Moved(); done == p.Size() {
@@ -82,8 +83,8 @@ func (u *uploader) stageAndImport(ctx context.Context, id string, p *part) (*ima
 		return nil, err
 	}
 	u.Notice("waiting for the cloud to import " + p.Path)
-	limit := time.After(pace.importLimit)
-	for pause := pace.poll / 4; ; pause = min(2*pause, 4*pace.poll) {
+	limit := time.After(pace.Cloud.ImportLimit)
+	for pause := pace.Cloud.Poll / 4; ; pause = min(2*pause, 4*pace.Cloud.Poll) {
 		image, err := u.get(ctx, id)
 		if err != nil || image.Status == images.ImageStatusActive {
 			return image, err
@@ -95,7 +96,7 @@ func (u *uploader) stageAndImport(ctx context.Context, id string, p *part) (*ima
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		case <-limit:
-			return nil, fmt.Errorf("the image is still %s after %v; ask the cloud's operator", image.Status, pace.importLimit)
+			return nil, fmt.Errorf("the image is still %s after %v; ask the cloud's operator", image.Status, pace.Cloud.ImportLimit)
 		case <-time.After(pause):
 		}
 	}

@@ -8,13 +8,13 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/uuid"
 	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
 
-	"github.com/ingot/ingot/internal/retry"
+	"github.com/ingot/ingot/internal/fetch/pace"
+	"github.com/ingot/ingot/internal/fetch/retry"
 )
 
 // Result is the image as Glance has it.
@@ -32,11 +32,6 @@ type Result struct {
 	// Older and Deleted hold the ids of the project's other images of this name.
 	Older   []string `json:"older"`
 	Deleted []string `json:"deleted"`
-}
-
-// pace is shorter in tests.
-var pace = struct{ backoff, stall, poll, importLimit, cleanupLimit time.Duration }{
-	backoff: 2 * time.Second, stall: 2 * time.Minute, poll: time.Second, importLimit: time.Hour, cleanupLimit: 2 * time.Minute,
 }
 
 const defaultAttempts = 5
@@ -246,7 +241,7 @@ func (u *uploader) delete(ctx context.Context, id string) error {
 
 // discardAll also works after an interruption.
 func (u *uploader) discardAll(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pace.cleanupLimit)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pace.Cloud.CleanupLimit)
 	defer cancel()
 	for len(u.made) > 0 {
 		last := len(u.made) - 1

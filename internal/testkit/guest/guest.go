@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ingot/ingot/internal/qemu"
+	"github.com/ingot/ingot/internal/host/qemu"
 )
 
 // Firmware is what starts the machine.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/ingot/ingot/agent/internal/process"
-	"github.com/ingot/ingot/internal/capture"
+	"github.com/ingot/ingot/internal/host/capture"
 )
 
 // commandTimeout leaves room for a DHCP client's own time-out.

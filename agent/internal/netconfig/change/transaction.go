@@ -16,7 +16,7 @@ import (
 
 	"github.com/ingot/ingot/agent/internal/atomicfile"
 	"github.com/ingot/ingot/agent/internal/netconfig/provider"
-	"github.com/ingot/ingot/internal/filelock"
+	"github.com/ingot/ingot/internal/host/filelock"
 )
 
 // Options say where and how a Transaction acts.

@@ -15,7 +15,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 // Host is a view of the network cards.

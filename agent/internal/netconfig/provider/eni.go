@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/agent/internal/netconfig/model"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 const (

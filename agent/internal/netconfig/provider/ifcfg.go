@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/agent/internal/netconfig/model"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 const ifcfgDir = "/etc/sysconfig/network-scripts"

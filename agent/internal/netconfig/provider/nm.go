@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/ingot/ingot/agent/internal/netconfig/model"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 const (

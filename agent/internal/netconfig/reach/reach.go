@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/ingot/ingot/agent/internal/metadata"
-	"github.com/ingot/ingot/internal/jsonvalue"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 )
 
 // Endpoints returns HOST:PORT of each metadata source in the document.
-func Endpoints(document jsonvalue.Value) []string {
+func Endpoints(document pyjson.Value) []string {
 	var endpoints []string
 	for _, key := range []string{"cfn.metadata_url", "heat.auth_url", "request.metadata_url", "zaqar.auth_url"} {
 		value, _ := metadata.Lookup(document, "os-collect-config."+key)

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ingot/ingot/internal/unpack"
-	kit "github.com/ingot/ingot/internal/unpack/unpacktest"
+	"github.com/ingot/ingot/internal/read/unpack"
+	kit "github.com/ingot/ingot/internal/read/unpack/unpacktest"
 )
 
 type countingSink struct{ bytes int64 }

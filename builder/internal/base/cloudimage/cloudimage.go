@@ -13,8 +13,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/ingot/ingot/internal/diskread/qcow2"
-	"github.com/ingot/ingot/internal/unpack"
+	"github.com/ingot/ingot/internal/read/diskread/qcow2"
+	"github.com/ingot/ingot/internal/read/unpack"
 )
 
 // MaxExpandedSize bounds a compressed disk image once it is decompressed.

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	kit "github.com/ingot/ingot/internal/unpack/unpacktest"
+	kit "github.com/ingot/ingot/internal/read/unpack/unpacktest"
 )
 
 // makeImage runs a script that turns the directory $1 into the file "image".

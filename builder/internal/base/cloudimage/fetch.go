@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/ingot/ingot/internal/download"
-	"github.com/ingot/ingot/internal/retry"
+	"github.com/ingot/ingot/internal/fetch/download"
+	"github.com/ingot/ingot/internal/fetch/retry"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp/clearsign"
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
 
-	kit "github.com/ingot/ingot/internal/unpack/unpacktest"
+	kit "github.com/ingot/ingot/internal/read/unpack/unpacktest"
 )
 
 func hexSum(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }

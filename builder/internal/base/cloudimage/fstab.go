@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ingot/ingot/internal/diskread"
-	"github.com/ingot/ingot/internal/diskread/btrfs"
-	"github.com/ingot/ingot/internal/textfile"
+	"github.com/ingot/ingot/internal/read/diskread"
+	"github.com/ingot/ingot/internal/read/diskread/btrfs"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 // fstabEntry is a line of fstab that mounts a filesystem of a disk.

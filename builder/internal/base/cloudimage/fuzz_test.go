@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	kit "github.com/ingot/ingot/internal/unpack/unpacktest"
+	kit "github.com/ingot/ingot/internal/read/unpack/unpacktest"
 )
 
 // Images are too large to be fuzz inputs, and mostly unread. An input is

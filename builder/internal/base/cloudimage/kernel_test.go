@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	kit "github.com/ingot/ingot/internal/unpack/unpacktest"
+	kit "github.com/ingot/ingot/internal/read/unpack/unpacktest"
 )
 
 // TestMain moves into a mount namespace, so that no mount outlives the tests.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ingot/ingot/internal/diskread"
+	"github.com/ingot/ingot/internal/read/diskread"
 )
 
 // Partition types of the Discoverable Partitions Specification.

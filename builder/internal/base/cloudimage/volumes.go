@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/ingot/ingot/internal/diskread"
-	"github.com/ingot/ingot/internal/diskread/btrfs"
-	"github.com/ingot/ingot/internal/diskread/ext4"
-	"github.com/ingot/ingot/internal/diskread/fat"
-	"github.com/ingot/ingot/internal/diskread/raw"
-	"github.com/ingot/ingot/internal/diskread/squashfs"
-	"github.com/ingot/ingot/internal/diskread/table"
-	"github.com/ingot/ingot/internal/diskread/xfs"
+	"github.com/ingot/ingot/internal/read/diskread"
+	"github.com/ingot/ingot/internal/read/diskread/btrfs"
+	"github.com/ingot/ingot/internal/read/diskread/ext4"
+	"github.com/ingot/ingot/internal/read/diskread/fat"
+	"github.com/ingot/ingot/internal/read/diskread/raw"
+	"github.com/ingot/ingot/internal/read/diskread/squashfs"
+	"github.com/ingot/ingot/internal/read/diskread/table"
+	"github.com/ingot/ingot/internal/read/diskread/xfs"
 )
 
 // filesystems is ordered by the length of the magic, so the surest comes first.

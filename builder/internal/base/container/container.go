@@ -15,8 +15,8 @@ import (
 	v1 "github.com/opencontainers/image-spec/specs-go/v1"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ingot/ingot/internal/retry"
-	"github.com/ingot/ingot/internal/unpack"
+	"github.com/ingot/ingot/internal/fetch/retry"
+	"github.com/ingot/ingot/internal/read/unpack"
 )
 
 const parallelDownloads = 3

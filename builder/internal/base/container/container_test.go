@@ -14,9 +14,9 @@ import (
 	"github.com/opencontainers/go-digest"
 	v1 "github.com/opencontainers/image-spec/specs-go/v1"
 
-	"github.com/ingot/ingot/internal/retry"
+	"github.com/ingot/ingot/internal/fetch/retry"
+	kit "github.com/ingot/ingot/internal/read/unpack/unpacktest"
 	"github.com/ingot/ingot/internal/testkit/registry"
-	kit "github.com/ingot/ingot/internal/unpack/unpacktest"
 )
 
 func request(t *testing.T, image, arch string) Request {

@@ -12,7 +12,7 @@ import (
 
 	v1 "github.com/opencontainers/image-spec/specs-go/v1"
 
-	"github.com/ingot/ingot/internal/arch"
+	"github.com/ingot/ingot/internal/host/arch"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/ingot/ingot/internal/download"
-	"github.com/ingot/ingot/internal/unpack"
+	"github.com/ingot/ingot/internal/fetch/download"
+	"github.com/ingot/ingot/internal/read/unpack"
 )
 
 const (

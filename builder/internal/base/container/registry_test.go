@@ -15,8 +15,8 @@ import (
 	"github.com/opencontainers/go-digest"
 	v1 "github.com/opencontainers/image-spec/specs-go/v1"
 
+	kit "github.com/ingot/ingot/internal/read/unpack/unpacktest"
 	"github.com/ingot/ingot/internal/testkit/registry"
-	kit "github.com/ingot/ingot/internal/unpack/unpacktest"
 )
 
 // TestMain hides the caller's settings. containers/image reads HOME only once.

@@ -19,9 +19,9 @@ import (
 	"github.com/opencontainers/go-digest"
 	v1 "github.com/opencontainers/image-spec/specs-go/v1"
 
-	"github.com/ingot/ingot/internal/download"
-	"github.com/ingot/ingot/internal/ociregistry"
-	"github.com/ingot/ingot/internal/retry"
+	"github.com/ingot/ingot/internal/fetch/download"
+	"github.com/ingot/ingot/internal/fetch/ociregistry"
+	"github.com/ingot/ingot/internal/fetch/retry"
 )
 
 // cacheFolder holds blobs/ALGORITHM/HEX, and under tags/ the manifest that

@@ -18,7 +18,7 @@ import (
 
 	"github.com/ingot/ingot/formats/internal/sparse"
 	"github.com/ingot/ingot/formats/qcow2"
-	"github.com/ingot/ingot/internal/hosttool"
+	"github.com/ingot/ingot/internal/host/hosttool"
 )
 
 const (

@@ -1,0 +1,89 @@
+package lint
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ingot/ingot/internal/text/suggest"
+	"github.com/ingot/ingot/internal/text/textfile"
+)
+
+// The rules, by the names that disable them.
+const (
+	ruleConflict    = "conflict"
+	ruleDeps        = "deps"
+	ruleEnvironment = "environment"
+	ruleExecutable  = "executable"
+	ruleHelper      = "helper"
+	ruleIgnored     = "ignored"
+	ruleLayout      = "layout"
+	rulePackageList = "package-list"
+	rulePkgMap      = "pkg-map"
+	ruleShellcheck  = "shellcheck"
+	ruleSkipped     = "skipped"
+	ruleSourceList  = "source-repository"
+	ruleSvcMap      = "svc-map"
+	ruleSyntax      = "syntax"
+	ruleTemplate    = "template"
+)
+
+// Rules returns every rule's name.
+func Rules() []string {
+	names := []string{
+		ruleConflict, ruleDeps, ruleEnvironment, ruleExecutable, ruleHelper, ruleIgnored, ruleLayout, rulePackageList,
+		rulePkgMap, ruleShellcheck, ruleSkipped, ruleSourceList, ruleSvcMap, ruleSyntax, ruleTemplate,
+	}
+	for _, convention := range conventions {
+		names = append(names, convention.rule)
+	}
+	return names
+}
+
+var shellcheckCode = regexp.MustCompile(`^SC[0-9]+$`)
+
+// CheckRule refuses a name that is neither a rule nor one of shellcheck's codes.
+func CheckRule(name string) error {
+	if slices.Contains(Rules(), name) || shellcheckCode.MatchString(name) {
+		return nil
+	}
+	return fmt.Errorf("unknown rule %q: %s", name, suggest.Hint(name, Rules()))
+}
+
+var (
+	fileComment = regexp.MustCompile(`(?m)^[ \t]*(?:#|\{\{!) *dib-lint: *disable=([^}\n]*)`)
+	lineComment = regexp.MustCompile(`#.*\bdib-lint: *(?:disable=)?(.*)`)
+)
+
+// isDisabled looks at the options, the line, its file, and element-deps, which
+// speaks for what cannot hold a comment.
+func (c *checker) isDisabled(rule, name string, line int) bool {
+	text := string(c.read(name))
+	disabled := slices.Clone(c.options.Disabled)
+	for _, match := range fileComment.FindAllStringSubmatch(text+"\n"+string(c.read(depsFile)), -1) {
+		disabled = append(disabled, textfile.Items(match[1])...)
+	}
+	if lines := strings.Split(text, "\n"); line > 0 && line <= len(lines) {
+		if match := lineComment.FindStringSubmatch(lines[line-1]); match != nil {
+			disabled = append(disabled, textfile.Items(match[1])...)
+		}
+	}
+	return slices.Contains(disabled, rule) || shellcheckCode.MatchString(rule) && slices.Contains(disabled, ruleShellcheck)
+}
+
+var (
+	toxSection = regexp.MustCompile(`(?m)^\[dib-lint\][ \t]*\n((?:[^\[\n].*\n|\n)*)`)
+	toxIgnore  = regexp.MustCompile(`(?mi)^ignore[ \t]*[=:](.*\n(?:[ \t]+.*\n)*)`)
+)
+
+// IgnoredByTox returns the rules that a tox.ini lists in [dib-lint] ignore.
+func IgnoredByTox(path string) []string {
+	data, _ := textfile.Read(path) // Few projects have one.
+	if section := toxSection.FindSubmatch(append(data, '\n')); section != nil {
+		if option := toxIgnore.FindSubmatch(section[1]); option != nil {
+			return textfile.Items(string(option[1]))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+// Package mkfs is what the filesystem writers share: the description of one
+// job, and a way to run the host's tools so that nothing of the host shows in
+// the result.
+package mkfs
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/ingot/ingot/formats/layout"
+	"github.com/ingot/ingot/formats/tree"
+	"github.com/ingot/ingot/internal/host/hosttool"
+)
+
+// Job is one filesystem to write.
+type Job struct {
+	layout.Filesystem
+	layout.Extent // where it goes; all zeros so far
+	Disk          *os.File
+	SectorSize    int64
+
+	// Content has paths from the mount point, and at least a root. Its
+	// directory holds nothing that it does not list.
+	Content *tree.Tree
+	WorkDir string    // empty, and this job's alone
+	Time    time.Time // of creation, and of every access and change
+
+	buffer []byte
+}
+
+// ImagePath returns an entry's path as the booted image sees it.
+func (j *Job) ImagePath(e *tree.Entry) string {
+	return path.Join("/", j.MountPoint, e.Path)
+}
+
+// Command is one run of a host tool.
+type Command struct {
+	Tool   string
+	Args   []string
+	Env    []string // beyond the fixed locale and time zone
+	Dir    string
+	Stdout io.Writer // nil discards it
+}
+
+// Run runs the command and returns what it wrote to standard error.
+func (c Command) Run(ctx context.Context) (string, error) {
+	program, err := hosttool.Find(c.Tool)
+	if err != nil {
+		return "", err
+	}
+	if c.Stdout == nil {
+		// Cheaper than a pipe, for debugfs echoes every command.
+		null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+		if err != nil {
+			return "", err
+		}
+		defer null.Close()
+		c.Stdout = null
+	}
+	cmd := exec.CommandContext(ctx, program, c.Args...)
+	cmd.Dir, cmd.Stdout = c.Dir, c.Stdout
+	cmd.Env = append([]string{"LC_ALL=C", "TZ=UTC"}, c.Env...)
+	if libraries, set := os.LookupEnv("LD_LIBRARY_PATH"); set {
+		cmd.Env = append(cmd.Env, "LD_LIBRARY_PATH="+libraries)
+	}
+	var stderr string
+	withoutSync(func() { stderr, err = hosttool.Run(ctx, cmd) })
+	return stderr, err
+}
+
+// Summary returns the first lines of a tool's complaints.
+func Summary(output string) string {
+	const most = 8
+	lines := strings.SplitN(strings.TrimSpace(output), "\n", most+1)
+	return strings.Join(lines[:min(len(lines), most)], "\n")
+}

@@ -1,0 +1,142 @@
+package inventory
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/ingot/ingot/formats/tree"
+	"github.com/ingot/ingot/internal/host/parallel"
+)
+
+const hashBufferSize = 256 << 10
+
+// File is one name in an image. A name that is not printable UTF-8 is quoted
+// as in Go.
+type File struct {
+	Path string `json:"path"`
+	// Type is file, directory, symlink, char, block or fifo.
+	Type string `json:"type"`
+	Mode string `json:"mode"` // in octal
+	UID  uint32 `json:"uid"`
+	GID  uint32 `json:"gid"`
+	// ModTime is in seconds since 1970.
+	ModTime int64  `json:"mtime"`
+	Size    int64  `json:"size,omitempty"`
+	SHA256  string `json:"sha256,omitempty"`
+	Target  string `json:"target,omitempty"`
+	// HardLink is the first name of a file that has several, unless this is it.
+	HardLink string            `json:"hard_link,omitempty"`
+	Device   string            `json:"device,omitempty"` // MAJOR:MINOR
+	Xattrs   map[string][]byte `json:"xattrs,omitempty"`
+	// Flags are those of chattr.
+	Flags uint32 `json:"flags,omitempty"`
+}
+
+var typeNames = map[tree.Type]string{
+	tree.Regular: "file", tree.Directory: "directory", tree.Symlink: "symlink",
+	tree.CharDevice: "char", tree.BlockDevice: "block", tree.FIFO: "fifo",
+}
+
+func printable(name string) string {
+	if !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// describe returns all but the hash.
+func describe(e *tree.Entry) File {
+	f := File{
+		Path: printable(e.Path), Type: typeNames[e.Type], Mode: fmt.Sprintf("%04o", e.Mode), UID: e.UID, GID: e.GID,
+		ModTime: e.ModTime.Unix(), Size: e.Size, Target: printable(e.Target), HardLink: printable(e.HardLink), Flags: e.Flags,
+	}
+	if e.Type == tree.CharDevice || e.Type == tree.BlockDevice {
+		f.Device = fmt.Sprintf("%d:%d", e.Major, e.Minor)
+	}
+	if len(e.Xattrs) > 0 {
+		f.Xattrs = map[string][]byte{}
+	}
+	for _, x := range e.Xattrs {
+		f.Xattrs[printable(x.Name)] = x.Value
+	}
+	return f
+}
+
+// KnownHash returns the SHA-256 of a path's content, if it has that at hand.
+// It is called from several goroutines.
+type KnownHash func(path string) (sum [sha256.Size]byte, ok bool)
+
+// ListTree hashes a tree on all cores, and yields its files one by one, which
+// spares a large tree's list the memory. known may be nil.
+func ListTree(t *tree.Tree, known KnownHash) (iter.Seq[File], error) {
+	sums := make([][sha256.Size]byte, len(t.Entries))
+	err := parallel.Each(len(sums), func(i int) (err error) {
+		if e := &t.Entries[i]; e.Type == tree.Regular && e.HardLink == "" {
+			sums[i], err = hashEntry(t, e, known)
+		}
+		return err
+	})
+	shareSums(t.Entries, sums)
+	return func(yield func(File) bool) {
+		for i := range t.Entries {
+			f := describe(&t.Entries[i])
+			if t.Entries[i].Type == tree.Regular {
+				f.SHA256 = hex.EncodeToString(sums[i][:])
+			}
+			if !yield(f) {
+				return
+			}
+		}
+	}, err
+}
+
+// shareSums gives the further names of a file the sum of its first.
+func shareSums(entries []tree.Entry, sums [][sha256.Size]byte) {
+	further := map[string][]int{}
+	for i := range entries {
+		if first := entries[i].HardLink; first != "" {
+			further[first] = append(further[first], i)
+		}
+	}
+	for i := range entries {
+		for _, link := range further[entries[i].Path] {
+			sums[link] = sums[i]
+		}
+	}
+}
+
+func hashEntry(t *tree.Tree, e *tree.Entry, known KnownHash) (sum [sha256.Size]byte, err error) {
+	if known != nil {
+		if sum, ok := known(e.Path); ok {
+			return sum, nil
+		}
+	}
+	file, err := os.OpenFile(t.Source(e), os.O_RDONLY|unix.O_NOFOLLOW, 0)
+	if err != nil {
+		return sum, err
+	}
+	defer file.Close()
+	return hashStream(file)
+}
+
+var hashBuffers = sync.Pool{New: func() any { return new([hashBufferSize]byte) }}
+
+func hashStream(r io.Reader) ([sha256.Size]byte, error) {
+	buffer := hashBuffers.Get().(*[hashBufferSize]byte)
+	defer hashBuffers.Put(buffer)
+	hash := sha256.New()
+	// The wrapper hides WriteTo, which would make a buffer for every file.
+	_, err := io.CopyBuffer(hash, struct{ io.Reader }{r}, buffer[:])
+	return [sha256.Size]byte(hash.Sum(nil)), err
+}

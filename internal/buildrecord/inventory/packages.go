@@ -1,0 +1,118 @@
+// Package inventory says what an image holds, its distribution, packages and
+// files, and how two images differ. It is plain data: records and lock files
+// store it, so JSON fields may be added but never renamed.
+package inventory
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ingot/ingot/internal/text/textfile"
+)
+
+// Manager is the tool that keeps an image's packages.
+type Manager string
+
+// The managers whose packages can be listed.
+const (
+	Dpkg Manager = "dpkg"
+	RPM  Manager = "rpm"
+)
+
+// DpkgStatus is where dpkg lists an image's packages.
+const DpkgStatus = "/var/lib/dpkg/status"
+
+// RPMDatabases are the folders in which rpm's releases keep theirs.
+var RPMDatabases = []string{"/usr/lib/sysimage/rpm", "/var/lib/rpm"}
+
+// Package is one installed package, as its manager spells it.
+type Package struct {
+	Name string `json:"name"`
+	Arch string `json:"arch"`
+	// Version is [EPOCH:]VERSION[-RELEASE].
+	Version string `json:"version"`
+	// Source is the file of an rpm's source package. For dpkg it is
+	// NAME[@VERSION], where that differs from the package's own.
+	Source string `json:"source,omitempty"`
+}
+
+func sortPackages(packages []Package) []Package {
+	slices.SortFunc(packages, func(a, b Package) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Arch, b.Arch), cmp.Compare(a.Version, b.Version))
+	})
+	return packages
+}
+
+var sourceSpelling = strings.NewReplacer(" (", "@", ")", "")
+
+// ParseDpkgStatus returns, sorted, the packages whose files are in the image.
+func ParseDpkgStatus(status []byte) ([]Package, error) {
+	packages := []Package{}
+	for stanza := range strings.SplitSeq(string(status), "\n\n") {
+		var p Package
+		present := false
+		for line := range strings.Lines(stanza) {
+			field, value, _ := strings.Cut(line, ":")
+			value = strings.TrimSpace(value)
+			switch field {
+			case "Package":
+				p.Name = value
+			case "Architecture":
+				p.Arch = value
+			case "Version":
+				p.Version = value
+			case "Source":
+				p.Source = sourceSpelling.Replace(value)
+			case "Status":
+				present = !strings.HasSuffix(value, " not-installed") && !strings.HasSuffix(value, " config-files")
+			}
+		}
+		if !present {
+			continue
+		}
+		if p.Name == "" || p.Version == "" {
+			return nil, fmt.Errorf("%s: the entry that starts %.40q lacks a name or a version", DpkgStatus, stanza)
+		}
+		packages = append(packages, p)
+	}
+	return sortPackages(packages), nil
+}
+
+const rpmMark = "package"
+
+// RPMQuery is the command whose output ParseRPMQuery reads.
+var RPMQuery = []string{"/usr/bin/rpm", "--query", "--all", "--nodigest", "--nosignature", "--queryformat",
+	rpmMark + `\t%{NAME}\t%{ARCH}\t%|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\t%|SOURCERPM?{%{SOURCERPM}}|\n`}
+
+// ParseRPMQuery returns the packages, sorted. It passes over rpm's warnings,
+// and the keys that rpm lists as if they were packages.
+func ParseRPMQuery(output []byte) []Package {
+	packages := []Package{}
+	for line := range strings.SplitSeq(string(output), "\n") {
+		if f := strings.Split(line, "\t"); len(f) == 5 && f[0] == rpmMark && f[1] != "gpg-pubkey" {
+			packages = append(packages, Package{Name: f[1], Arch: f[2], Version: f[3], Source: f[4]})
+		}
+	}
+	return sortPackages(packages)
+}
+
+// Distribution is what an image's os-release says of it.
+type Distribution struct {
+	ID       string `json:"id,omitempty"`       // such as debian
+	Release  string `json:"release,omitempty"`  // such as 12
+	Codename string `json:"codename,omitempty"` // such as bookworm
+}
+
+// ParseOSRelease reads an os-release file.
+func ParseOSRelease(content []byte) Distribution {
+	var d Distribution
+	fields := map[string]*string{"ID": &d.ID, "VERSION_ID": &d.Release, "VERSION_CODENAME": &d.Codename}
+	for _, line := range textfile.Lines(content) {
+		if name, value, _ := strings.Cut(line.Text, "="); fields[name] != nil {
+			*fields[name] = strings.Trim(value, `"'`)
+		}
+	}
+	return d
+}

@@ -1,0 +1,250 @@
+package snapshot
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/ingot/ingot/internal/host/parallel"
+)
+
+// Tracker follows one directory, in which nothing is mounted.
+type Tracker struct {
+	Dir string
+	// Scratch is a folder of the Tracker's own on the same mount as Dir.
+	Scratch string
+	// Since is when the work on Dir began.
+	Since time.Time
+	// Skip reports the paths that are no part of the state.
+	Skip func(path string) bool
+	// Lent is a file that holds the host's data. While it has that content it
+	// counts the same on every host, and is restored with the host's own.
+	Lent struct {
+		Path    string
+		Content []byte
+	}
+
+	known  map[string]*tracked
+	digest Hash
+	// clockTimes are the times that earlier builds took from their clocks.
+	clockTimes map[int64]bool
+	// newest is the latest change time that was seen.
+	newest int64
+	scans  int
+}
+
+// tracked is a node and the signs by which a change to it shows.
+type tracked struct {
+	Node
+	identity Hash
+	inode    uint64
+	changed  int64 // ctime
+	seenIn   int
+}
+
+// Digest identifies the state, without the paths for which ignore, which may
+// be nil, is true.
+func (t *Tracker) Digest(ignore func(path string) bool) Hash {
+	digest := t.digest
+	if ignore != nil {
+		for path, node := range t.known {
+			if ignore(path) {
+				digest.toggle(node.identity)
+			}
+		}
+	}
+	return digest
+}
+
+// ContentHash returns the SHA-256 of a regular file as of the last scan.
+func (t *Tracker) ContentHash(path string) (Hash, bool) {
+	node := t.known[path]
+	if node == nil || !node.is(unix.S_IFREG) || node.Lent || node.Content.Sparse {
+		return Hash{}, false
+	}
+	return node.Content.Hash, true
+}
+
+func (t *Tracker) forget(path string) {
+	if old := t.known[path]; old != nil {
+		t.digest.toggle(old.identity)
+		delete(t.known, path)
+	}
+}
+
+func (t *Tracker) remember(node *tracked) {
+	if t.known == nil {
+		t.known, t.clockTimes = map[string]*tracked{}, map[int64]bool{}
+	}
+	if node.FromClock {
+		t.clockTimes[node.ModTime] = true
+	}
+	t.forget(node.Path)
+	t.known[node.Path] = node
+	t.digest.toggle(node.identity)
+	t.newest = max(t.newest, node.changed)
+}
+
+// Scan returns what has changed since the last Scan or Apply, and writes the
+// content of that to pack, which may be nil.
+func (t *Tracker) Scan(pack *Pack) (*Diff, error) {
+	t.scans++
+	w := walker{Tracker: t, firstName: map[uint64]string{}, buffer: make([]byte, 32<<10)}
+	if err := w.visit(unix.AT_FDCWD, t.Dir, "/"); err != nil {
+		return nil, err
+	}
+	if err := parallel.Each(len(w.suspects), func(i int) error { return t.describe(w.suspects[i], pack) }); err != nil {
+		return nil, err
+	}
+	diff := &Diff{}
+	for _, node := range w.suspects {
+		if node.LinkTo != "" {
+			first := t.known[node.LinkTo]
+			node.Content, node.Lent = first.Content, first.Lent
+		}
+		node.FromClock = t.isFromClock(node.ModTime)
+		node.identity = node.Node.identity()
+		if old := t.known[node.Path]; old == nil || old.identity != node.identity || old.ModTime != node.ModTime {
+			diff.Changed = append(diff.Changed, node.Node)
+		}
+		t.remember(node)
+	}
+	for path, node := range t.known {
+		if node.seenIn != t.scans {
+			diff.Removed = append(diff.Removed, path)
+			t.forget(path)
+		}
+	}
+	slices.Sort(diff.Removed)
+	return diff, t.outwaitClock()
+}
+
+func (t *Tracker) isFromClock(nanoseconds int64) bool {
+	// Files get their times from a coarser clock, and some programs drop fractions.
+	const slack = 2 * time.Second
+	when := time.Unix(0, nanoseconds)
+	return t.clockTimes[nanoseconds] || when.After(t.Since.Add(-slack)) && time.Until(when) < slack
+}
+
+// outwaitClock returns once a change would get a later ctime than any seen.
+// Within one tick of the filesystem's clock, it would pass unnoticed.
+func (t *Tracker) outwaitClock() error {
+	const patience = 3 * time.Second
+	for start := time.Now(); time.Since(start) < patience; time.Sleep(time.Millisecond) {
+		var st unix.Stat_t
+		if err := errors.Join(unix.Chmod(t.Scratch, 0o700), unix.Stat(t.Scratch, &st)); err != nil || st.Ctim.Nano() > t.newest {
+			return err
+		}
+	}
+	return errors.New("the clock has gone backwards")
+}
+
+// walker finds the names whose inode has changed.
+type walker struct {
+	*Tracker
+	firstName map[uint64]string
+	suspects  []*tracked
+	buffer    []byte
+}
+
+func (w *walker) visit(dirFD int, name, path string) error {
+	if w.Skip != nil && w.Skip(path) {
+		return nil
+	}
+	var st unix.Stat_t
+	if err := unix.Fstatat(dirFD, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		return &os.PathError{Op: "stat", Path: path, Err: err}
+	}
+	kind := st.Mode & unix.S_IFMT
+	if kind == unix.S_IFSOCK {
+		return nil
+	}
+	var linkTo string
+	if kind != unix.S_IFDIR && st.Nlink > 1 {
+		if linkTo = w.firstName[st.Ino]; linkTo == "" {
+			w.firstName[st.Ino] = path
+		}
+	}
+	if old := w.known[path]; old != nil && old.inode == st.Ino && old.changed == st.Ctim.Nano() && old.LinkTo == linkTo {
+		old.seenIn = w.scans
+	} else {
+		w.suspects = append(w.suspects, &tracked{
+			Node:  Node{Path: path, Mode: st.Mode, UID: st.Uid, GID: st.Gid, ModTime: st.Mtim.Nano(), LinkTo: linkTo},
+			inode: st.Ino, changed: st.Ctim.Nano(), seenIn: w.scans,
+		})
+	}
+	if kind == unix.S_IFDIR {
+		return w.visitChildren(dirFD, name, path)
+	}
+	return nil
+}
+
+func (w *walker) visitChildren(parentFD int, name, path string) error {
+	fd, err := unix.Openat(parentFD, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return &os.PathError{Op: "open", Path: path, Err: err}
+	}
+	defer unix.Close(fd)
+	var names []string
+	for {
+		n, err := unix.ReadDirent(fd, w.buffer)
+		if err != nil {
+			return &os.PathError{Op: "list", Path: path, Err: err}
+		}
+		if n == 0 {
+			break
+		}
+		_, _, names = unix.ParseDirent(w.buffer[:n], -1, names)
+	}
+	slices.Sort(names)
+	prefix := strings.TrimSuffix(path, "/") + "/"
+	for _, child := range names {
+		if err := w.visit(fd, child, prefix+child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// describe fills in what takes more than a stat.
+func (t *Tracker) describe(node *tracked, pack *Pack) (err error) {
+	path := filepath.Join(t.Dir, node.Path)
+	if node.Xattrs, err = readXattrs(path); err != nil {
+		return fmt.Errorf("read the attributes of %s: %w", node.Path, err)
+	}
+	if node.is(unix.S_IFLNK) {
+		node.Target, err = os.Readlink(path)
+	}
+	if !node.hasOwnContent() {
+		return err
+	}
+	file, err := open(path, unix.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if node.Path == t.Lent.Path {
+		if content, err := (*Pack)(nil).Add(file); err == nil && content.Hash == sha256.Sum256(t.Lent.Content) {
+			node.Lent = true
+			return nil
+		}
+	}
+	node.Content, err = pack.Add(file)
+	return err
+}
+
+// open skips what os.OpenFile does for pipes, which is slow for many small files.
+func open(path string, flags int) (*os.File, error) {
+	fd, err := unix.Open(path, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0o600)
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: path, Err: err}
+	}
+	return os.NewFile(uintptr(fd), path), nil
+}
