@@ -5,7 +5,6 @@ package site
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"os/user"
@@ -13,7 +12,6 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 )
@@ -26,29 +24,6 @@ func Checkout() string {
 	_, file, _, _ := runtime.Caller(0)
 	return filepath.Join(filepath.Dir(file), "../../..")
 }
-
-var binDir string
-
-// Main is the TestMain of a package that uses sites.
-func Main(m *testing.M) {
-	var err error
-	if binDir, err = os.MkdirTemp("", "ingot-test-bin"); err != nil {
-		panic(err)
-	}
-	status := m.Run()
-	os.RemoveAll(binDir)
-	os.Exit(status)
-}
-
-var buildBinaries = sync.OnceValue(func() error {
-	if binDir == "" {
-		return errors.New("TestMain must call site.Main")
-	}
-	if output, err := exec.Command("make", "-C", Checkout(), "build", "BIN="+binDir).CombinedOutput(); err != nil {
-		return fmt.Errorf("make build: %w\n%s", err, output)
-	}
-	return os.Chmod(binDir, 0o755)
-})
 
 // Site is one user's working folder.
 type Site struct {
