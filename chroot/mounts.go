@@ -1,15 +1,12 @@
 package chroot
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
 )
 
@@ -86,29 +83,15 @@ func Unmount(dir string) error {
 	}
 }
 
-var octalEscape = regexp.MustCompile(`\\[0-7]{3}`)
-
 // MountPoints lists the mounts on dir and below it.
 func MountPoints(dir string) ([]string, error) {
-	table, err := os.ReadFile("/proc/self/mountinfo")
+	mounts, err := mountinfo.GetMounts(mountinfo.PrefixFilter(filepath.Clean(dir)))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the mount table: %w", err)
 	}
-	dir = filepath.Clean(dir)
 	var points []string
-	for line := range strings.Lines(string(table)) {
-		const mountPointField = 4
-		fields := strings.Split(line, " ")
-		if len(fields) <= mountPointField {
-			return nil, errors.New("/proc/self/mountinfo is malformed")
-		}
-		point := octalEscape.ReplaceAllStringFunc(fields[mountPointField], func(escape string) string {
-			code, _ := strconv.ParseUint(escape[1:], 8, 8)
-			return string([]byte{byte(code)})
-		})
-		if point == dir || strings.HasPrefix(point, dir+"/") {
-			points = append(points, point)
-		}
+	for _, m := range mounts {
+		points = append(points, m.Mountpoint)
 	}
 	return points, nil
 }
