@@ -104,7 +104,7 @@ func (e *Entry) applyAttr(name string, value []byte) error {
 	case name == deviceAttr:
 		var kind rune
 		_, err = fmt.Sscanf(string(value), "%c %d %d", &kind, &e.Major, &e.Minor)
-		e.Type, e.Size = CharDevice, 0
+		e.Type, e.Size, e.Allocated = CharDevice, 0, false
 		if kind == 'b' {
 			e.Type = BlockDevice
 		}

@@ -83,7 +83,7 @@ func (s *scanner) describe(source string, e *Entry) (kept bool, err error) {
 	e.ModTime = time.Unix(st.Mtim.Unix())
 	switch e.Type {
 	case Regular:
-		e.Size = st.Size
+		e.Size, e.Allocated = st.Size, st.Size > 0 && st.Size-st.Blocks*512 < LeastHoles
 	case Symlink:
 		if e.Target, err = os.Readlink(source); err != nil {
 			return false, err

@@ -7,6 +7,7 @@
 package tree
 
 import (
+	"crypto/sha256"
 	"path/filepath"
 	"time"
 )
@@ -30,6 +31,10 @@ const (
 	AppendOnly = 0x20
 )
 
+// LeastHoles is how many bytes a file must lack to count as sparse. Less than
+// that depends on the host's filesystem more than on the file.
+const LeastHoles = 1 << 20
+
 // Xattr is one extended attribute.
 type Xattr struct {
 	Name  string
@@ -51,7 +56,18 @@ type Entry struct {
 	Major, Minor uint32
 	Xattrs       []Xattr // sorted by name
 	Flags        uint32  // Immutable and AppendOnly
+	// Allocated says that a regular file has no holes to speak of, so that it
+	// keeps all its blocks in a filesystem, as after dd or fallocate. In other
+	// files, blocks of zeros may become holes.
+	Allocated bool
+	// SHA256 is the hash of a regular file's content, holes included, or all
+	// zeros if it is not known. Scan leaves it out. It saves writers work and
+	// never changes their bytes, so it must be right if it is given.
+	SHA256 [sha256.Size]byte
 }
+
+// Hashed reports whether the entry has its SHA256.
+func (e *Entry) Hashed() bool { return e.SHA256 != [sha256.Size]byte{} }
 
 // Tree is a directory and the metadata of everything in it.
 type Tree struct {

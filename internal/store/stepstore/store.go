@@ -51,6 +51,9 @@ func In(imageCache string) *Store {
 // Dir returns the store's folder.
 func (s *Store) Dir() string { return s.dir }
 
+// ClusterDir returns the folder for the compressed clusters of disk images.
+func (s *Store) ClusterDir() string { return filepath.Join(s.dir, "clusters") }
+
 // mkdir keeps other accounts out: a step holds whatever its hook wrote.
 func (s *Store) mkdir(name string) (string, error) {
 	dir := filepath.Join(s.dir, name)
