@@ -101,10 +101,7 @@ func (b *childBuild) describe() string {
 	}
 	for _, entry := range b.Environment() {
 		name, value, _ := strings.Cut(entry, "=")
-		if secret.IsName(name) && value != "" {
-			value = secret.Hidden
-		}
-		words = append(words, shellquote.Quote(name)+"="+shellquote.Quote(mask.Apply(value)))
+		words = append(words, shellquote.Quote(name)+"="+shellquote.Quote(mask.Variable(name, value)))
 	}
 	words = append(words, b.program())
 	for _, arg := range b.args {
