@@ -81,7 +81,7 @@ func run(ctx context.Context, app *cli.App, args []string) error {
 		}
 		return action(c)
 	}
-	ordered, err := getopt.OptionsFirst(app.Flags, args)
+	ordered, err := getopt.OptionsFirst(app.Name, app.Flags, args)
 	if err != nil {
 		return fmt.Errorf("%w; see %s --help", err, app.Name)
 	}

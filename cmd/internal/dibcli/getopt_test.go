@@ -11,7 +11,7 @@ import (
 
 // parse takes and returns words between bars, so that they may be empty.
 func parse(args string) (string, error) {
-	ordered, err := getopt.OptionsFirst(new(request).flags(), strings.Split(args, "|"))
+	ordered, err := getopt.OptionsFirst("disk-image-create", new(request).flags(), strings.Split(args, "|"))
 	return strings.Join(ordered, "|"), err
 }
 
@@ -55,7 +55,7 @@ func FuzzOptionsFirst(f *testing.F) {
 	f.Add("-nxodemo|--image-s=3|a b|--|-t")
 	flags := new(request).flags()
 	f.Fuzz(func(t *testing.T, args string) {
-		ordered, err := getopt.OptionsFirst(flags, strings.Split(args, "|"))
+		ordered, err := getopt.OptionsFirst("disk-image-create", flags, strings.Split(args, "|"))
 		if err == nil && !slices.Contains(ordered, "--") {
 			t.Errorf("%q gives %q, where options have no end", args, ordered)
 		}

@@ -12,9 +12,9 @@ import (
 
 // OptionsFirst reads args by the rules of GNU getopt and spells them as
 // urfave/cli needs them: every option whole and alone, then "--", then the
-// other words.
-func OptionsFirst(flags []cli.Flag, args []string) ([]string, error) {
-	s := &scanner{takesValue: map[string]bool{}, rest: args}
+// other words. command is the full name, such as "ingot cache list".
+func OptionsFirst(command string, flags []cli.Flag, args []string) ([]string, error) {
+	s := &scanner{command: command, takesValue: map[string]bool{}, rest: args}
 	for _, flag := range flags {
 		for _, name := range flag.Names() {
 			s.takesValue[name] = flag.(cli.DocGenerationFlag).TakesValue()
@@ -44,6 +44,7 @@ func OptionsFirst(flags []cli.Flag, args []string) ([]string, error) {
 }
 
 type scanner struct {
+	command       string
 	takesValue    map[string]bool
 	longNames     []string
 	rest, options []string
@@ -67,7 +68,7 @@ func (s *scanner) long(arg string) error {
 			matches = append(matches, name)
 		}
 	}
-	switch {
+	switch matches = oldest(s.command, matches); {
 	case len(matches) > 1:
 		return fmt.Errorf("option --%s could mean --%s", prefix, strings.Join(matches, " or --"))
 	case len(matches) == 0:

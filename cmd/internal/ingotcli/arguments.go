@@ -36,12 +36,12 @@ func reorder(fullName string, command *cli.Command, args []string) ([]string, er
 			continue
 		}
 		// It names a subcommand only if it is the first word, and no option's value.
-		if before, err := getopt.OptionsFirst(flags, args[:i]); err == nil && slices.Index(before, "--") == len(before)-1 {
+		if before, err := getopt.OptionsFirst(fullName, flags, args[:i]); err == nil && slices.Index(before, "--") == len(before)-1 {
 			rest, err := reorder(fullName+" "+subcommand.Name, subcommand, args[i+1:])
 			return slices.Concat(before, []string{arg}, rest), err
 		}
 	}
-	ordered, err := getopt.OptionsFirst(flags, args)
+	ordered, err := getopt.OptionsFirst(fullName, flags, args)
 	if err != nil {
 		return nil, misuse(fullName, err)
 	}
