@@ -11,11 +11,20 @@ import (
 // Read returns n bytes of the file at an offset, with zeros for holes.
 func (e Extents) Read(offset, n int64) raw.Bytes {
 	raw.Require(offset >= 0 && n >= 0 && n <= raw.MaxRead, "length field")
-	first := sort.Search(len(e), func(i int) bool { return e[i].Offset+e[i].Length > offset })
 	data := make([]byte, n)
-	_, err := io.ReadFull(&content{extents: e[first:], at: offset, size: offset + n}, data)
-	raw.Check(err)
+	raw.ReadInto(e, offset, data)
 	return data
+}
+
+// ReadAt fills p. The map has no end: what lies past the last extent is a hole.
+func (e Extents) ReadAt(p []byte, offset int64) (int, error) {
+	return io.ReadFull(e.Stream(offset, offset+int64(len(p))), p)
+}
+
+// Stream reads the file from one offset up to another.
+func (e Extents) Stream(from, to int64) io.Reader {
+	first := sort.Search(len(e), func(i int) bool { return e[i].Offset+e[i].Length > from })
+	return &content{extents: e[first:], at: from, size: to}
 }
 
 // content reads a file from start to end. It is an unpack.Sparse.

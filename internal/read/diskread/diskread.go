@@ -1,7 +1,7 @@
 // Package diskread reads files out of disk images without mounting them.
 //
 // The packages below it each read one format: qcow2 gives a disk's bytes,
-// table finds its partitions, and the rest each give an FS. This package holds
+// table finds its partitions, lvm its logical volumes, and the rest each give an FS. This package holds
 // what the filesystems share: the model of an inode, and the walk that turns
 // one into a stream of tar headers and content. Images are not trusted.
 package diskread

@@ -10,7 +10,8 @@ import (
 	"github.com/ingot/ingot/internal/read/diskread/raw"
 )
 
-const maxLinksFollowed = 40 // the kernel's MAXSYMLINKS
+// MaxLinksFollowed is the kernel's MAXSYMLINKS.
+const MaxLinksFollowed = 40
 
 // Lookup finds a path as a process whose root is top would. The error for a
 // missing name is fs.ErrNotExist.
@@ -33,10 +34,10 @@ func (f *FS) Lookup(top ID, name string) (id ID, err error) {
 			trail = append(trail, child)
 			continue
 		}
-		if followed++; followed > maxLinksFollowed {
+		if followed++; followed > MaxLinksFollowed {
 			return ID{}, unix.ELOOP
 		}
-		target := n.target()
+		target := n.Target()
 		if target[0] == '/' {
 			trail = trail[:1]
 		}

@@ -16,15 +16,22 @@ import (
 
 var tarTypes = map[int64]byte{
 	unix.S_IFREG: tar.TypeReg, unix.S_IFDIR: tar.TypeDir, unix.S_IFLNK: tar.TypeSymlink,
-	unix.S_IFCHR: tar.TypeChar, unix.S_IFBLK: tar.TypeBlock, unix.S_IFIFO: tar.TypeFifo,
+	unix.S_IFCHR: tar.TypeChar, unix.S_IFBLK: tar.TypeBlock, unix.S_IFIFO: tar.TypeFifo, unix.S_IFSOCK: tar.TypeFifo,
 }
 
 // Is reports whether the inode has a type such as unix.S_IFDIR.
 func (n *Inode) Is(kind int64) bool { return n.Mode&unix.S_IFMT == kind }
 
-func (n *Inode) target() string {
+// Target returns where a symbolic link points.
+func (n *Inode) Target() string {
 	raw.Require(n.Size > 0 && n.Size <= MaxPath, "symbolic link")
 	return string(n.Extents().Read(0, n.Size))
+}
+
+// Content maps a regular file.
+func (n *Inode) Content() Extents {
+	raw.Require(n.Size >= 0 && n.Size <= unpack.MaxFileSize, "inode: its size is beyond the limit of 16 TiB")
+	return n.Extents()
 }
 
 // Walk hands sink the directory top and all below it, named as if mounted on
@@ -60,7 +67,7 @@ func (w *walker) visit(id ID, name string) {
 	if n.Is(unix.S_IFSOCK) || n.Is(unix.S_IFDIR) && name == path.Join(w.top, "lost+found") && len(n.Entries()) == 0 {
 		return
 	}
-	h := header(n, name)
+	h := n.Header(name)
 	first, seen := w.names[id]
 	if !seen && (n.Links > 1 || n.Is(unix.S_IFDIR)) {
 		w.names[id] = name
@@ -71,28 +78,33 @@ func (w *walker) visit(id ID, name string) {
 		raw.Require(!n.Is(unix.S_IFDIR), "directory: it is reached twice")
 		h.Typeflag, h.Linkname = tar.TypeLink, first
 	case n.Is(unix.S_IFREG):
-		raw.Require(n.Size >= 0 && n.Size <= unpack.MaxFileSize, "inode: its size is beyond the limit of 16 TiB")
-		h.Size, data = n.Size, &content{extents: n.Extents(), size: n.Size}
+		h.Size, data = n.Size, n.Content().Stream(0, n.Size)
 	case n.Is(unix.S_IFLNK):
-		h.Linkname = n.target()
+		h.Linkname = n.Target()
 	}
 	raw.Check(w.sink.Add(h, data))
 	if n.Is(unix.S_IFDIR) && (name == w.top || !slices.Contains(w.covered, name)) {
-		w.visitChildren(n.Entries(), name)
+		for _, e := range n.SortedEntries() {
+			w.visit(e.ID, path.Join(name, e.Name))
+		}
 	}
 }
 
-func (w *walker) visitChildren(entries Entries, dir string) {
+// SortedEntries lists a directory by name, and checks the names.
+func (n *Inode) SortedEntries() Entries {
+	entries := n.Entries()
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	for i, e := range entries {
 		if e.Name == "" || strings.ContainsAny(e.Name, "/\x00") || i > 0 && e.Name == entries[i-1].Name {
 			raw.Fail("damaged directory: bad or repeated name %q", e.Name)
 		}
-		w.visit(e.ID, path.Join(dir, e.Name))
 	}
+	return entries
 }
 
-func header(n *Inode, name string) *tar.Header {
+// Header describes the inode, but for its size and target. A socket has the
+// type of a pipe, since tar has none for it.
+func (n *Inode) Header(name string) *tar.Header {
 	kind, known := tarTypes[n.Mode&unix.S_IFMT]
 	raw.Require(known, "inode: unknown file type")
 	h := &tar.Header{

@@ -31,10 +31,14 @@ func (w *Writer) writeFile(place string, h *tar.Header, content io.Reader) error
 	return file.Close()
 }
 
+// IsSparse reports whether an entry has holes, which archive/tar hands over as zeros.
+func IsSparse(h *tar.Header) bool {
+	return h.Typeflag == tar.TypeGNUSparse || h.PAXRecords["GNU.sparse.major"] != "" || h.PAXRecords["GNU.sparse.size"] != ""
+}
+
 func (w *Writer) copyContent(file *os.File, h *tar.Header, content io.Reader) error {
 	sparse, knowsHoles := content.(Sparse)
-	// archive/tar hands over the holes of a sparse entry as zeros.
-	findHoles := h.Typeflag == tar.TypeGNUSparse || h.PAXRecords["GNU.sparse.major"] != "" || h.PAXRecords["GNU.sparse.size"] != ""
+	findHoles := IsSparse(h)
 	for offset := int64(0); offset < h.Size; {
 		if knowsHoles {
 			if hole := sparse.SkipHole(); hole > 0 {

@@ -13,9 +13,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// The names with which a layer hides a file, or all in a directory.
 const (
-	whiteoutPrefix = ".wh."
-	opaqueMarker   = ".wh..wh..opq"
+	WhiteoutPrefix = ".wh."
+	OpaqueMarker   = ".wh..wh..opq"
 )
 
 // Layer applies the next OCI layer. The Writer needs Options.Whiteouts.
@@ -38,15 +39,15 @@ func (w *Writer) noteInLayer(place string) {
 // the layer it stands.
 func (w *Writer) whiteout(name string) error {
 	dir, base := path.Split(name)
-	if strings.Contains(dir, "/"+whiteoutPrefix) { // AUFS's own bookkeeping
+	if strings.Contains(dir, "/"+WhiteoutPrefix) { // AUFS's own bookkeeping
 		return nil
 	}
 	parent, err := securejoin.SecureJoin(w.root, dir)
 	if err != nil {
 		return err
 	}
-	switch hidden := strings.TrimPrefix(base, whiteoutPrefix); {
-	case base == opaqueMarker:
+	switch hidden := strings.TrimPrefix(base, WhiteoutPrefix); {
+	case base == OpaqueMarker:
 		if parent, err = w.directory(path.Clean(dir)); err != nil {
 			return err
 		}

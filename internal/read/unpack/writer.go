@@ -74,7 +74,7 @@ func (w *Writer) add(h *tar.Header, content io.Reader) error {
 		w.late[w.root] = h
 		return nil
 	}
-	if w.opts.Whiteouts && strings.Contains(name, "/"+whiteoutPrefix) {
+	if w.opts.Whiteouts && strings.Contains(name, "/"+WhiteoutPrefix) {
 		return w.whiteout(name)
 	}
 	parent, err := w.directory(path.Dir(name))

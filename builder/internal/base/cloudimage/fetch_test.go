@@ -95,7 +95,7 @@ func TestIndex(t *testing.T) {
 }
 
 func FuzzTextFormats(f *testing.F) {
-	for _, seed := range []string{apacheIndex, fedoraFstab, "SHA256 (f) = " + hexSum(""), hexSum("") + " *f"} {
+	for _, seed := range []string{apacheIndex, "SHA256 (f) = " + hexSum(""), hexSum("") + " *f"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -105,11 +105,6 @@ func FuzzTextFormats(f *testing.F) {
 		for _, name := range newestFirst(linkedNames(data), "*") {
 			if strings.Contains(name, "/") {
 				t.Errorf("name %q", name)
-			}
-		}
-		for _, e := range parseFstab(data) {
-			if !strings.HasPrefix(e.point, "/") || strings.Contains(e.point, "/../") {
-				t.Errorf("mount point %q", e.point)
 			}
 		}
 	})

@@ -61,9 +61,21 @@ func Open(disk *io.SectionReader) (_ *diskread.FS, err error) {
 	}
 	raw.Require(r.inodeSize >= 128 && r.descSize >= 32 && r.descSize <= 1024, "ext4 superblock")
 	return &diskread.FS{
-		Type: "ext4", UUID: sb.UUID(0x68), Label: sb.CString(0x78, 16),
+		Type: generation(sb), UUID: sb.UUID(0x68), Label: sb.CString(0x78, 16),
 		Root: diskread.ID{Number: rootInode}, Inode: r.inode,
 	}, nil
+}
+
+// generation tells the three apart as blkid does: by features that the older lack.
+func generation(sb raw.Bytes) string {
+	const hasJournal, ext3Incompat, ext3ROCompat = 0x4, 0x2 | incompatRecover | incompatMetaBG, 0x7
+	switch {
+	case sb.LE32(0x60)&^ext3Incompat != 0 || sb.LE32(0x64)&^ext3ROCompat != 0:
+		return "ext4"
+	case sb.LE32(0x5c)&hasJournal != 0:
+		return "ext3"
+	}
+	return "ext2"
 }
 
 func (r *reader) block(number int64) raw.Bytes {

@@ -24,11 +24,24 @@ const MaxPartitions = 256
 
 const sectorSize = 512
 
+// Table is a disk's partition table. The zero value stands for none.
+type Table struct {
+	GPT        bool
+	SectorSize int64
+	Partitions []Partition
+}
+
 // Read returns a disk's partitions, or none if it has no table.
-func Read(disk io.ReaderAt) (parts []Partition, err error) {
+func Read(disk io.ReaderAt) ([]Partition, error) {
+	t, err := ReadTable(disk)
+	return t.Partitions, err
+}
+
+// ReadTable returns a disk's table.
+func ReadTable(disk io.ReaderAt) (_ Table, err error) {
 	defer raw.Catch(&err)
 	if !raw.HasMagic(disk, 510, "\x55\xaa") {
-		return nil, nil
+		return Table{}, nil
 	}
 	mbr := raw.Read(disk, 0, sectorSize)
 	const protective = 0xee
@@ -36,13 +49,14 @@ func Read(disk io.ReaderAt) (parts []Partition, err error) {
 		if slot := mbrSlot(mbr, i); slot.U8(4) == protective {
 			return readGPT(disk), nil
 		} else if slot.U8(0)&0x7f != 0 {
-			return nil, nil // boot code or a filesystem's boot sector, not a table
+			return Table{}, nil // boot code or a filesystem's boot sector, not a table
 		}
 	}
-	return readMBR(disk, mbr), nil
+	return Table{SectorSize: sectorSize, Partitions: readMBR(disk, mbr)}, nil
 }
 
-func readGPT(disk io.ReaderAt) (parts []Partition) {
+func readGPT(disk io.ReaderAt) Table {
+	var parts []Partition
 	sector := int64(sectorSize)
 	if !raw.HasMagic(disk, sector, "EFI PART") {
 		sector = 4096
@@ -71,7 +85,7 @@ func readGPT(disk io.ReaderAt) (parts []Partition) {
 			Label: string(utf16.Decode(name)), Start: first * sector, Size: (last - first + 1) * sector,
 		})
 	}
-	return parts
+	return Table{GPT: true, SectorSize: sector, Partitions: parts}
 }
 
 // guid formats a GUID, whose first three fields are little-endian.

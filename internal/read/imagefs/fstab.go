@@ -1,4 +1,4 @@
-package cloudimage
+package imagefs
 
 import (
 	"fmt"
@@ -49,17 +49,21 @@ func (e fstabEntry) has(options ...string) bool {
 	return slices.ContainsFunc(e.options, func(o string) bool { return slices.Contains(options, o) })
 }
 
-// mayBeAbsent reports whether the entry is optional, or is for another drive.
-func (e fstabEntry) mayBeAbsent() bool {
-	otherDrive := path.IsAbs(e.source) && !deviceName.MatchString(e.source) && !udevLink.MatchString(e.source)
-	return otherDrive || e.has("nofail", "noauto")
+func (e fstabEntry) isOptional() bool { return e.has("nofail", "noauto") }
+
+// isOnOtherDrive is meant for an entry that names no volume of the image.
+func (e fstabEntry) isOnOtherDrive() bool {
+	return path.IsAbs(e.source) && !deviceName.MatchString(e.source) && !udevLink.MatchString(e.source)
 }
 
 // names reports whether the entry's source is v.
-func (e fstabEntry) names(v volume) bool {
+func (e fstabEntry) names(v *Volume) bool {
+	if v.Logical != nil && slices.Contains(v.Logical.Paths(), e.source) {
+		return true
+	}
 	if m := deviceName.FindStringSubmatch(e.source); m != nil {
 		number, _ := strconv.Atoi(m[1])
-		return number == v.partition.Number
+		return v.Logical == nil && number == v.Partition.Number
 	}
 	tag, value, _ := strings.Cut(e.source, "=")
 	if m := udevLink.FindStringSubmatch(e.source); m != nil {
@@ -70,13 +74,13 @@ func (e fstabEntry) names(v volume) bool {
 	}
 	switch tag {
 	case "UUID":
-		return strings.EqualFold(value, v.fs.UUID)
+		return strings.EqualFold(value, v.FS.UUID)
 	case "LABEL":
-		return value == v.fs.Label
+		return value == v.FS.Label
 	case "PARTUUID":
-		return strings.EqualFold(value, v.partition.UUID)
+		return strings.EqualFold(value, v.Partition.UUID)
 	case "PARTLABEL":
-		return value == v.partition.Label
+		return value == v.Partition.Label
 	}
 	return false
 }

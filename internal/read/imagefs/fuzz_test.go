@@ -1,10 +1,12 @@
-package cloudimage
+package imagefs
 
 import (
 	"archive/tar"
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -59,17 +61,31 @@ func (s checkedSink) Add(h *tar.Header, content io.Reader) error {
 	return err
 }
 
+// explore reads an image both ways: as a stream, and by names.
+func explore(t testing.TB, file *io.SectionReader) error {
+	img := newImage("image", Options{})
+	defer img.Close()
+	if err := img.read(file); err != nil {
+		return err
+	}
+	return errors.Join(img.Walk(checkedSink{t}), fs.WalkDir(img, ".", func(_ string, _ fs.DirEntry, err error) error { return err }))
+}
+
 func fuzzImage(f *testing.F, script string) {
 	source := f.TempDir()
 	kit.Shell(f, `cd "$1"; mkdir etc d; echo '/dev/sda1 / auto defaults' >etc/fstab; printf '%09000d' 1 >a; ln a b; ln -s a c
 		for i in {1..12}; do touch d/a-longer-name-$i; done; setfacl -m u:$(id -u):r a`, source)
-	file, err := os.Open(makeImage(f, source, script))
+	fuzzFile(f, makeImage(f, source, script))
+}
+
+func fuzzFile(f *testing.F, image string) {
+	file, err := os.Open(image)
 	kit.Must(f, err)
 	f.Cleanup(func() { file.Close() })
 	size, err := file.Seek(0, io.SeekEnd)
 	kit.Must(f, err)
 	sound := &patched{image: file, touched: map[int64]bool{}}
-	kit.Must(f, readImage(io.NewSectionReader(sound, 0, size), checkedSink{f}, Options{}))
+	kit.Must(f, explore(f, io.NewSectionReader(sound, 0, size)))
 	words := slices.Sorted(maps.Keys(sound.touched))
 	for n := range 20 {
 		f.Add([]byte(kit.Noise(4 + n)))
@@ -81,13 +97,15 @@ func fuzzImage(f *testing.F, script string) {
 			damaged.changes[word+int64(input[2]%wordSize)] = input[3]
 		}
 		// An error is fine. A panic, a hang or a bad name is not.
-		_ = readImage(io.NewSectionReader(damaged, 0, size), checkedSink{t}, Options{})
+		_ = explore(t, io.NewSectionReader(damaged, 0, size))
 	})
 }
 
-func FuzzExt4(f *testing.F)  { fuzzImage(f, `mke2fs -q -t ext4 -O inline_data -d "$1" image 2M`) }
-func FuzzExt2(f *testing.F)  { fuzzImage(f, `mke2fs -q -t ext2 -d "$1" image 2M`) }
-func FuzzBtrfs(f *testing.F) { fuzzImage(f, makeBtrfs+`mv raw image`) }
+func FuzzExt4(f *testing.F) { fuzzImage(f, `mke2fs -q -t ext4 -O inline_data -d "$1" image 2M`) }
+func FuzzExt2(f *testing.F) { fuzzImage(f, `mke2fs -q -t ext2 -d "$1" image 2M`) }
+func FuzzBtrfs(f *testing.F) {
+	fuzzImage(f, `truncate -s 120M image; mkfs.btrfs -q --rootdir "$1" image`)
+}
 func FuzzSquashfs(f *testing.F) {
 	fuzzImage(f, `mksquashfs "$1" image -quiet -noI -noX -b 4k -comp lzo`)
 }
@@ -109,3 +127,33 @@ func fuzzTable(f *testing.F, table string) {
 
 func FuzzGPTAndFAT(f *testing.F) { fuzzTable(f, `label: gpt\n1M,1M\n3M,1M,U\n`) }
 func FuzzMBRAndFAT(f *testing.F) { fuzzTable(f, `1M,1M\n2M,,5\n3M,1M,ef\n`) }
+
+func FuzzTar(f *testing.F) {
+	fuzzImage(f, `truncate -s 1M "$1"/holes; tar -C "$1" -cSf image --xattrs .`)
+}
+func FuzzLVM(f *testing.F)    { fuzzFile(f, makeLVM(f, thinGroup)) }
+func FuzzLayers(f *testing.F) { fuzzFile(f, makeDockerArchive(f)) }
+
+// The metadata has a checksum, which a change to the image would not get past.
+func FuzzLVMMetadata(f *testing.F) {
+	disk, err := os.ReadFile(makeLVM(f, thinGroup))
+	kit.Must(f, err)
+	f.Add(thinGroup)
+	f.Fuzz(func(t *testing.T, metadata string) {
+		if len(metadata) < lvmAreaSize/2 {
+			writeLVMHeader(t, disk, metadata)
+			_ = explore(t, io.NewSectionReader(bytes.NewReader(disk), 0, int64(len(disk))))
+		}
+	})
+}
+
+func FuzzFstab(f *testing.F) {
+	f.Add([]byte("# a\nLABEL=a\\040b /home/../x btrfs subvol=/home 0 0\r\n/dev/mapper/a-b / xfs\n"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, e := range parseFstab(data) {
+			if !path.IsAbs(e.point) || path.Clean(e.point) != e.point {
+				t.Errorf("mount point %q", e.point)
+			}
+		}
+	})
+}
