@@ -20,7 +20,7 @@ type call struct {
 // operation is one thing that the supervisor does in a command's place, or watches.
 type operation interface {
 	// condition is filter code that returns notify if the call needs the supervisor.
-	condition(c call) program
+	condition(c call, s *supervisor) program
 	// perform carries the call out, or returns errPassOn to leave it to the kernel.
 	perform(r *request) error
 }
@@ -35,4 +35,14 @@ var interceptedCalls = append([]call{
 	{unix.SYS_IOCTL, setFlags{}, 0, absent, 1, absent, false},
 	{unix.SYS_CONNECT, reachNetwork{}, absent, absent, 1, absent, false},
 	{unix.SYS_SENDTO, reachNetwork{}, absent, absent, 4, absent, false},
+	{unix.SYS_UNAME, showHostName{}, absent, absent, 0, absent, false},
+	{unix.SYS_SETUID, switchAccount{false, 1}, absent, absent, 0, absent, false},
+	{unix.SYS_SETREUID, switchAccount{false, 2}, absent, absent, 0, absent, false},
+	{unix.SYS_SETRESUID, switchAccount{false, 3}, absent, absent, 0, absent, false},
+	{unix.SYS_SETFSUID, switchAccount{false, 1}, absent, absent, 0, absent, false},
+	{unix.SYS_SETGID, switchAccount{true, 1}, absent, absent, 0, absent, false},
+	{unix.SYS_SETREGID, switchAccount{true, 2}, absent, absent, 0, absent, false},
+	{unix.SYS_SETRESGID, switchAccount{true, 3}, absent, absent, 0, absent, false},
+	{unix.SYS_SETFSGID, switchAccount{true, 1}, absent, absent, 0, absent, false},
+	{unix.SYS_SETGROUPS, switchAccount{true, absent}, absent, absent, 0, absent, false},
 }, legacyCalls...)

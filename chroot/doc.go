@@ -4,7 +4,8 @@
 // IPC namespaces, for root and other callers alike. The first process there
 // exits when its pipe to the parent closes, and the kernel then removes every
 // mount and process, even after SIGKILL. The second, the worker, calls [Enter]
-// and runs commands on the host's files or chrooted into an image.
+// and runs commands on the host's files or chrooted into an image. Where /proc
+// is masked there is no PID namespace, and the first process ends the others.
 //
 // The caller is root inside, and its subordinate ids are the other accounts.
 // What the kernel refuses there (device nodes, privileged attributes, large

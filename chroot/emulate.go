@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"regexp"
 	"runtime"
+
+	"github.com/ingot/ingot/internal/host/place"
 )
 
 // machines lists the architectures that can be emulated, by Debian name.
@@ -31,7 +33,7 @@ func FindEmulator(arch string) (string, error) {
 	name := "qemu-" + machine.qemuName
 	handler, _ := os.ReadFile("/proc/sys/fs/binfmt_misc/" + name)
 	release, _ := os.ReadFile("/proc/sys/kernel/osrelease")
-	emulator, err := chooseEmulator(name, findStatic(name+"-static", name), string(handler), string(release))
+	emulator, err := chooseEmulator(name, findStatic(name+"-static", name), string(handler), string(release), place.Current())
 	if err != nil {
 		return "", fmt.Errorf("building for %s on %s needs %w", arch, runtime.GOARCH, err)
 	}
@@ -40,7 +42,7 @@ func FindEmulator(arch string) (string, error) {
 
 // chooseEmulator prefers a handler of the sandbox's own, since the host's may
 // lack flag C, without which sudo does not work in the image.
-func chooseEmulator(name, static, hostHandler, kernelRelease string) (string, error) {
+func chooseEmulator(name, static, hostHandler, kernelRelease string, here place.Place) (string, error) {
 	var major, minor int
 	_, _ = fmt.Sscanf(kernelRelease, "%d.%d", &major, &minor)
 	// Since then, each user namespace can have a binfmt_misc.
@@ -51,10 +53,10 @@ func chooseEmulator(name, static, hostHandler, kernelRelease string) (string, er
 	case usableHandler.MatchString(hostHandler):
 		return "", nil
 	case canRegister:
-		return "", fmt.Errorf("a static %s; fix: sudo apt-get install qemu-user-static", name)
+		return "", fmt.Errorf("a static %s; fix: %s", name, here.Install("qemu-user-static"))
 	}
 	return "", fmt.Errorf("a static %s registered with the host's kernel, as it is older than Linux 6.7; "+
-		"fix: sudo apt-get install qemu-user-static binfmt-support", name)
+		"fix: %s", name, here.OnKernel("apt-get install qemu-user-static binfmt-support"))
 }
 
 // usableHandler matches a binfmt_misc entry with flag F, which keeps it working in a chroot.
@@ -87,7 +89,7 @@ func isStatic(path string) bool {
 func (s *Sandbox) Emulate(arch, emulator string) error {
 	const dir = Dir + "/binfmt_misc"
 	if err := mountNew("binfmt_misc", dir, 0, ""); err != nil {
-		return fmt.Errorf("emulate %s: %w; fix: sudo modprobe binfmt_misc", arch, err)
+		return fmt.Errorf("emulate %s: %w; fix: %s", arch, err, place.Current().OnKernel("modprobe binfmt_misc"))
 	}
 	// A 64-bit little-endian ELF header, executable or shared, up to e_machine.
 	const (

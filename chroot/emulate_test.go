@@ -3,6 +3,8 @@ package chroot
 import (
 	"strings"
 	"testing"
+
+	"github.com/ingot/ingot/internal/host/place"
 )
 
 func TestChooseEmulator(t *testing.T) {
@@ -21,7 +23,7 @@ func TestChooseEmulator(t *testing.T) {
 		"lost in the chroot": {"", strings.Replace(handler, "POF", "PO", 1), "6.8", "", install},
 		"switched off":       {"", strings.Replace(handler, "enabled", "disabled", 1), "6.8", "", install},
 	} {
-		got, err := chooseEmulator("qemu-aarch64", c.static, c.handler, c.kernel)
+		got, err := chooseEmulator("qemu-aarch64", c.static, c.handler, c.kernel, place.Place{})
 		if got != c.want || (err == nil) != (c.fix == "") || err != nil && !strings.HasSuffix(err.Error(), c.fix) {
 			t.Errorf("%s: got %q, %v", name, got, err)
 		}

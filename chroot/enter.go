@@ -36,6 +36,11 @@ type Sandbox struct {
 	launches chan func()
 	stopped  <-chan os.Signal
 	watcher  atomic.Pointer[func(Connection)]
+	// first is the id of the sandbox's first process, which is 1 in a PID namespace.
+	first      int
+	hasOwnName bool
+	// loans is nil without an OwnerRecorder.
+	loans *loans
 	// Unrecorded is why the Recorder is not in use, or nil. Calls that need
 	// it then fail in the program that makes them.
 	Unrecorded error
@@ -43,22 +48,25 @@ type Sandbox struct {
 
 // Enter sets the sandbox up. The worker calls it once, before anything else.
 func Enter(config Config) (*Sandbox, error) {
-	if os.Getppid() != 1 || !isInit() {
+	if !isInit() {
 		return nil, errors.New("chroot.Enter was called outside a sandbox")
 	}
 	stopped := catchStopSignals()
-	if err := errors.Join(unix.Sethostname([]byte("localhost")), unix.Setdomainname([]byte("(none)"))); err != nil {
-		return nil, explainRefusal("set the host name", err)
-	}
+	s := &Sandbox{launches: make(chan func()), stopped: stopped, first: os.Getppid(), hasOwnName: setHostName()}
 	workingDir, err := os.Getwd()
 	if err != nil {
 		return nil, fmt.Errorf("find the current directory: %w", err)
 	}
-	if err := pivotToOwnRoot(config.MountPoint); err != nil {
+	if err := pivotToOwnRoot(config.MountPoint, s.first); err != nil {
 		return nil, explainRefusal("set up mounts", err)
 	}
 	if err := os.Chdir(workingDir); err != nil {
 		return nil, fmt.Errorf("%w; start the build in a directory that you can read", err)
+	}
+	if !s.hasOwnName {
+		if err := coverHostName(); err != nil {
+			return nil, explainRefusal("hide the host's name", err)
+		}
 	}
 	if err := prepareKernelMounts(); err != nil {
 		return nil, explainRefusal("set up /dev and /sys", err)
@@ -71,7 +79,6 @@ func Enter(config Config) (*Sandbox, error) {
 			return nil, fmt.Errorf("set up accounts: %w", err)
 		}
 	}
-	s := &Sandbox{launches: make(chan func()), stopped: stopped}
 	return s, s.startLauncher(config.Recorder)
 }
 
@@ -88,7 +95,7 @@ func isInit() bool {
 
 // pivotToOwnRoot moves to a root directory in memory that shows all of the
 // host's top-level entries. That makes room for Dir without writing to the host.
-func pivotToOwnRoot(root string) error {
+func pivotToOwnRoot(root string, first int) error {
 	// Slave, not private: the host's automounts must still arrive.
 	if err := mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
 		return err
@@ -110,7 +117,7 @@ func pivotToOwnRoot(root string) error {
 			}
 		}
 	}
-	if err := mountProc(filepath.Join(root, "proc")); err != nil {
+	if err := mountProc(filepath.Join(root, "proc"), first); err != nil {
 		return err
 	}
 	if err := os.Chdir(root); err != nil {

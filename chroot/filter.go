@@ -45,23 +45,24 @@ func when(test uint16, value uint32, body ...unix.SockFilter) program {
 }
 
 // buildFilter sends to the supervisor only the calls that it has a use for.
-func buildFilter() program {
-	var native program
+func (s *supervisor) buildFilter() program {
+	// A jump reaches only 255 instructions, so none spans the list of calls.
+	filter := program{
+		load(archOffset), {Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: auditArch, Jt: 1}, verdict(allow), load(numberOffset),
+	}
 	for _, number := range syncCalls {
-		native = append(native, when(unix.BPF_JEQ, number, verdict(succeed))...)
+		filter = append(filter, when(unix.BPF_JEQ, number, verdict(succeed))...)
 	}
 	for _, c := range interceptedCalls {
-		native = append(native, when(unix.BPF_JEQ, c.number, append(c.operation.condition(c), verdict(allow))...)...)
+		filter = append(filter, when(unix.BPF_JEQ, c.number, append(c.operation.condition(c, s), verdict(allow))...)...)
 	}
-	filter := program{load(archOffset)}
-	filter = append(filter, when(unix.BPF_JEQ, auditArch, append(program{load(numberOffset)}, native...)...)...)
 	return append(filter, verdict(allow))
 }
 
 // installFilter filters the current thread and its future children. It does
 // not set no_new_privs, which would break sudo in the image.
-func installFilter() (listener int, err error) {
-	filter := buildFilter()
+func (s *supervisor) installFilter() (listener int, err error) {
+	filter := s.buildFilter()
 	fprog := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
 		unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, uintptr(unsafe.Pointer(&fprog)))

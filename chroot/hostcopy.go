@@ -17,18 +17,20 @@ const nobody = 65534
 // nobody swapped, the "nobody" that cp reads from such a file and writes back
 // means root, while every file of the image makes the round trip unchanged.
 func copyWithHostOwners(args []string) (int, error) {
-	swapped := []syscall.SysProcIDMap{
-		{ContainerID: 0, HostID: nobody, Size: 1},
-		{ContainerID: nobody, HostID: 0, Size: 1},
-		{ContainerID: 1, HostID: 1, Size: nobody - 1},
-		{ContainerID: nobody + 1, HostID: nobody + 1, Size: 1},
+	var swapped [2][]syscall.SysProcIDMap
+	for i, kind := range idKinds {
+		existing, err := kind.current()
+		if err != nil {
+			return 0, err
+		}
+		swapped[i] = existing.inherited().with(0, nobody).with(nobody, 0).forExec()
 	}
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER,
-		UidMappings: swapped,
-		GidMappings: swapped,
+		UidMappings: swapped[0],
+		GidMappings: swapped[1],
 		AmbientCaps: []uintptr{
 			unix.CAP_CHOWN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_FSETID, unix.CAP_SETFCAP,
 		},

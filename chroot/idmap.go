@@ -1,40 +1,54 @@
 package chroot
 
 import (
-	"errors"
 	"fmt"
-	"math"
 	"os"
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
+
+	"github.com/ingot/ingot/internal/host/place"
 )
 
-// minSubordinateIDs covers every 16-bit id besides root, which is the caller.
-const minSubordinateIDs = 65535
+const (
+	// lastID is the highest 16-bit id. No account has it, so it owns the files
+	// whose true owner only the Recorder knows.
+	lastID = 65535
+	// highIDs is where the ids of nobody, and Debian's fixed ones, begin.
+	highIDs = 60000
+	// minSubordinateIDs covers those, the system accounts and the first users.
+	minSubordinateIDs = 10000
+)
 
 // idRange is one line of /proc/PID/uid_map.
 type idRange struct{ inside, outside, count int }
 
+// idMap is the ids of a user namespace.
+type idMap []idRange
+
 // idKind holds the names that differ between user and group ids.
 type idKind struct {
 	mapFile, subordinateFile, helper, usermodFlag string
+	getsubidsOptions                              []string
 	own                                           func() int
 }
 
 var (
-	userIDs  = idKind{"uid_map", "/etc/subuid", "newuidmap", "--add-subuids", os.Geteuid}
-	groupIDs = idKind{"gid_map", "/etc/subgid", "newgidmap", "--add-subgids", os.Getegid}
+	userIDs  = idKind{"uid_map", "/etc/subuid", "newuidmap", "--add-subuids", nil, os.Geteuid}
+	groupIDs = idKind{"gid_map", "/etc/subgid", "newgidmap", "--add-subgids", []string{"-g"}, os.Getegid}
 	idKinds  = []idKind{userIDs, groupIDs}
 )
 
-// current returns the ranges of the namespace that this process is in.
-func (k idKind) current() ([]idRange, error) {
-	data, err := os.ReadFile("/proc/self/" + k.mapFile)
+// current returns the map of the namespace that this process is in.
+func (k idKind) current() (idMap, error) { return k.of("/proc/self") }
+
+func (k idKind) of(proc string) (idMap, error) {
+	data, err := os.ReadFile(proc + "/" + k.mapFile)
 	if err != nil {
 		return nil, err
 	}
-	var ranges []idRange
+	var ranges idMap
 	for line := range strings.Lines(string(data)) {
 		var r idRange
 		if _, err := fmt.Sscan(line, &r.inside, &r.outside, &r.count); err != nil {
@@ -46,52 +60,23 @@ func (k idKind) current() ([]idRange, error) {
 }
 
 // wanted returns the sandbox's map. Root keeps the ids that it has.
-func (k idKind) wanted(caller Caller) ([]idRange, error) {
-	if caller.UID == 0 {
-		ranges, err := k.current()
-		for i := range ranges {
-			ranges[i].outside = ranges[i].inside
-		}
-		return ranges, err
-	}
-	data, err := os.ReadFile(k.subordinateFile)
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
+func (k idKind) wanted(caller Caller) (idMap, error) {
+	existing, err := k.current()
+	if err != nil {
 		return nil, err
 	}
-	return k.subordinate(string(data), caller)
-}
-
-func (k idKind) subordinate(table string, caller Caller) ([]idRange, error) {
-	ranges := []idRange{{0, k.own(), 1}}
-	next, firstFree := 1, 100000
-	for line := range strings.Lines(table) {
-		var start, count int
-		owner, span, _ := strings.Cut(strings.TrimSpace(line), ":")
-		if _, err := fmt.Sscanf(span, "%d:%d", &start, &count); err != nil || start < 0 || count < 1 || count > math.MaxUint32-start {
-			continue
-		}
-		firstFree = max(firstFree, start+count)
-		if (owner == caller.Name || owner == strconv.Itoa(caller.UID)) && !overlaps(ranges, start, count) {
-			ranges = append(ranges, idRange{next, start, count})
-			next += count
-		}
+	if caller.UID == 0 {
+		return existing.inherited(), nil
 	}
-	if next-1 < minSubordinateIDs {
-		return nil, fmt.Errorf("%s gives %s %d subordinate ids, and an image's accounts need %d; fix: sudo usermod %s %d-%d %s",
-			k.subordinateFile, caller.Name, next-1, minSubordinateIDs,
-			k.usermodFlag, firstFree, firstFree+minSubordinateIDs, caller.Name)
+	granted, err := k.granted(caller)
+	if err != nil {
+		return nil, err
 	}
-	return ranges, nil
-}
-
-// overlaps finds repeated grants, for which the kernel would refuse the map.
-func overlaps(ranges []idRange, start, count int) bool {
-	for _, r := range ranges {
-		if start < r.outside+r.count && r.outside < start+count {
-			return true
-		}
+	usable := granted.within(existing, k.own())
+	if usable.size() < minSubordinateIDs {
+		return nil, k.outsideNamespace(caller, usable.size(), place.Current())
 	}
-	return false
+	return usable.layOut(k.own()), nil
 }
 
 // apply gives the process its map.
@@ -100,27 +85,86 @@ func (k idKind) apply(pid int, caller Caller) error {
 	if err != nil {
 		return err
 	}
-	var lines string
-	for _, r := range ranges {
-		lines += fmt.Sprintln(r.inside, r.outside, r.count)
-	}
 	if caller.UID == 0 {
-		return os.WriteFile(fmt.Sprintf("/proc/%d/%s", pid, k.mapFile), []byte(lines), 0)
+		if err := os.WriteFile(fmt.Sprintf("/proc/%d/%s", pid, k.mapFile), []byte(ranges.String()), 0); err != nil {
+			return fmt.Errorf("%w: %s", err, capabilityAdvice(place.Current()))
+		}
+		return nil
 	}
-	args := append([]string{strconv.Itoa(pid)}, strings.Fields(lines)...)
+	args := append([]string{strconv.Itoa(pid)}, strings.Fields(ranges.String())...)
 	if output, err := exec.Command(k.helper, args...).CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %s (%w); it must be setuid root, so this process must be allowed to gain privileges (no no-new-privileges option)",
-			k.helper, strings.TrimSpace(string(output)), err)
+		return fmt.Errorf("%s (%w): %s", strings.TrimSpace(string(output)), err, k.helperAdvice(caller, place.Current()))
 	}
 	return nil
 }
 
-// covers reports whether id exists in a namespace with these ranges.
-func covers(ranges []idRange, id uint32) bool {
-	for _, r := range ranges {
+// String returns the map as the kernel reads it.
+func (m idMap) String() (lines string) {
+	for _, r := range m {
+		lines += fmt.Sprintln(r.inside, r.outside, r.count)
+	}
+	return lines
+}
+
+// forExec returns the map as package syscall takes it.
+func (m idMap) forExec() (lines []syscall.SysProcIDMap) {
+	for _, r := range m {
+		lines = append(lines, syscall.SysProcIDMap{ContainerID: r.inside, HostID: r.outside, Size: r.count})
+	}
+	return lines
+}
+
+// covers reports whether id exists in the namespace.
+func (m idMap) covers(id uint32) bool {
+	for _, r := range m {
 		if int(id) >= r.inside && int(id) < r.inside+r.count {
 			return true
 		}
 	}
 	return false
+}
+
+// firstGap returns the lowest id that the namespace lacks.
+func (m idMap) firstGap() uint32 {
+	gap := 0
+	for range m {
+		for _, r := range m {
+			if r.inside == gap {
+				gap += r.count
+			}
+		}
+	}
+	return uint32(gap)
+}
+
+// inherited is the map of a nested namespace in which every id stays as it is.
+func (m idMap) inherited() (nested idMap) {
+	for _, r := range m {
+		nested = append(nested, idRange{r.inside, r.inside, r.count})
+	}
+	return nested
+}
+
+// with returns the map in which inside stands for outside, and for nothing else.
+func (m idMap) with(inside, outside int) (changed idMap) {
+	for _, r := range m {
+		for _, piece := range r.without(inside - r.inside) {
+			changed = append(changed, piece.without(outside-piece.outside)...)
+		}
+	}
+	return append(changed, idRange{inside, outside, 1})
+}
+
+// without cuts out the id at an offset, if the range has it.
+func (r idRange) without(offset int) (rest idMap) {
+	if offset < 0 || offset >= r.count {
+		return idMap{r}
+	}
+	if offset > 0 {
+		rest = append(rest, idRange{r.inside, r.outside, offset})
+	}
+	if after := offset + 1; after < r.count {
+		rest = append(rest, idRange{r.inside + after, r.outside + after, r.count - after})
+	}
+	return rest
 }

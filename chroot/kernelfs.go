@@ -3,6 +3,7 @@ package chroot
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 
 	securejoin "github.com/cyphar/filepath-securejoin"
 	"golang.org/x/sys/unix"
@@ -28,8 +29,15 @@ var (
 )
 
 // mountProc mounts a /proc through which not even root changes the host.
-func mountProc(target string) error {
-	if err := mountNew("proc", target, unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""); err != nil {
+func mountProc(target string, first int) (err error) {
+	if first == 1 {
+		err = mountNew("proc", target, unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "")
+	} else if err = Bind("/proc", target); err == nil {
+		// The masks stay. systemctl and ischroot look at process 1 to learn
+		// that they are in a chroot, and Executable is found there.
+		err = mount("/proc/"+strconv.Itoa(first), target+"/1", "", unix.MS_BIND, "")
+	}
+	if err != nil {
 		return err
 	}
 	for _, name := range []string{"sys", "sysrq-trigger"} {

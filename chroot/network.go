@@ -25,7 +25,7 @@ func (s *Sandbox) WatchNetwork(observe func(Connection)) bool {
 // reachNetwork is connect, or sendto with an address.
 type reachNetwork struct{}
 
-func (reachNetwork) condition(c call) program {
+func (reachNetwork) condition(c call, _ *supervisor) program {
 	// The address's length, which is zero for a sendto that has none.
 	return append(program{loadArg(c.first + 1)}, when(unix.BPF_JGT, 0, verdict(notify))...)
 }

@@ -2,6 +2,7 @@ package chroot
 
 import (
 	"encoding/binary"
+	"errors"
 	"os"
 	"path"
 	"slices"
@@ -25,9 +26,19 @@ type Recorder interface {
 	HasFlag(path string, flag uint32) bool
 }
 
+// OwnerRecorder is a Recorder with which links and pipes too can have an owner
+// outside the namespace's map, and commands can run as such an account.
+type OwnerRecorder interface {
+	Recorder
+	// Lchown is Owner for a file of any type, and follows no link.
+	Lchown(path string, uid, gid uint32) error
+	// OwnerOf returns the true owner of a file, given the one that lstat shows.
+	OwnerOf(path string, uid, gid uint32) (trueUID, trueGID uint32)
+}
+
 type makeDevice struct{}
 
-func (makeDevice) condition(c call) program {
+func (makeDevice) condition(c call, _ *supervisor) program {
 	// This bit is set in S_IFCHR and S_IFBLK, and in no other type mknod makes.
 	return append(program{loadArg(c.first)}, when(unix.BPF_JSET, unix.S_IFCHR, verdict(notify))...)
 }
@@ -60,22 +71,33 @@ type setOwner struct{}
 
 const unchangedID = ^uint32(0)
 
-func (setOwner) condition(c call) program {
-	var code program
-	for _, arg := range []int{c.first, c.first + 1} {
-		// Adding one wraps unchangedID round to zero.
-		code = append(code, loadArg(arg), unix.SockFilter{Code: unix.BPF_ALU | unix.BPF_ADD | unix.BPF_K, K: 1})
-		code = append(code, when(unix.BPF_JGT, minSubordinateIDs+1, verdict(notify))...)
-	}
-	return code
+func (setOwner) condition(c call, s *supervisor) program {
+	return append(whenUnmapped(c.first, s.users), whenUnmapped(c.first+1, s.groups)...)
+}
+
+// whenUnmapped notifies if an argument may be an id that the map lacks.
+func whenUnmapped(arg int, ids idMap) program {
+	// Adding one wraps unchangedID round to zero.
+	code := program{loadArg(arg), {Code: unix.BPF_ALU | unix.BPF_ADD | unix.BPF_K, K: 1}}
+	return append(code, when(unix.BPF_JGT, ids.firstGap(), verdict(notify))...)
 }
 
 func (setOwner) perform(r *request) error {
 	uid, gid := uint32(r.arg(0)), uint32(r.arg(1))
-	if (uid == unchangedID || covers(r.users, uid)) && (gid == unchangedID || covers(r.groups, gid)) {
+	users, groups, err := r.maps()
+	if err != nil || (uid == unchangedID || users.covers(uid)) && (gid == unchangedID || groups.covers(gid)) {
 		return errPassOn
 	}
-	return r.withFile(func(path string) error { return r.recorder.Owner(path, uid, gid) })
+	return r.withFile(func(path string) error {
+		err := r.recorder.Owner(path, uid, gid)
+		// The kernel refuses attributes on a link or a pipe.
+		if recorder, can := r.recorder.(OwnerRecorder); can && errors.Is(err, unix.EPERM) {
+			if name, nameErr := os.Readlink(path); nameErr == nil {
+				return recorder.Lchown(name, uid, gid)
+			}
+		}
+		return err
+	})
 }
 
 type setXattr struct{}
@@ -83,7 +105,7 @@ type setXattr struct{}
 // xattrSizeMax is the kernel's XATTR_SIZE_MAX.
 const xattrSizeMax = 64 << 10
 
-func (setXattr) condition(call) program { return program{verdict(notify)} }
+func (setXattr) condition(call, *supervisor) program { return program{verdict(notify)} }
 
 func (setXattr) perform(r *request) error {
 	name, err := r.readString(r.arg(0))
@@ -110,7 +132,7 @@ const (
 	privilegedFlags = immutableFlag | appendFlag
 )
 
-func (setFlags) condition(c call) program {
+func (setFlags) condition(c call, _ *supervisor) program {
 	return slices.Concat(program{loadArg(c.first)},
 		when(unix.BPF_JEQ, unix.FS_IOC_SETFLAGS, verdict(notify)), when(unix.BPF_JEQ, unix.FS_IOC_GETFLAGS, verdict(notify)))
 }

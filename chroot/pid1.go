@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Names under which this package runs the program again.
@@ -15,6 +18,8 @@ const (
 	awaitMapName = "ingot-sandbox-start"
 	initName     = "ingot-sandbox-init"
 	copyName     = "ingot-sandbox-copy"
+	holdName     = "ingot-sandbox-hold"
+	moveName     = "ingot-sandbox-move"
 )
 
 const lifelineFD = 3
@@ -24,6 +29,8 @@ func init() {
 		awaitMapName: awaitMap,
 		initName:     runInit,
 		copyName:     copyWithHostOwners,
+		holdName:     hold,
+		moveName:     moveProcess,
 	}
 	stage, ok := stages[filepath.Base(os.Args[0])]
 	if !ok {
@@ -46,16 +53,14 @@ func awaitMap(args []string) (int, error) {
 	return 0, syscall.Exec(self, append([]string{initName}, args...), os.Environ())
 }
 
-// runInit is process 1: it starts the worker, reaps orphans, and takes the
-// namespace down with it.
+// runInit is the sandbox's first process: it starts the worker, reaps orphans,
+// and takes every process down with it.
 func runInit(args []string) (int, error) {
 	catchStopSignals()
 	syscall.CloseOnExec(lifelineFD)
-	go func() {
-		_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))
-		os.Exit(1)
-	}()
-
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return 0, fmt.Errorf("adopt orphans: %w", err)
+	}
 	fileCount, err := strconv.Atoi(args[0])
 	if err != nil {
 		return 0, err
@@ -69,6 +74,15 @@ func runInit(args []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	if os.Getpid() != 1 {
+		// With no PID namespace, this process must outlive a SIGKILL to the build's group.
+		_ = unix.Setpgid(0, 0)
+		defer endDescendants()
+	}
+	go func() {
+		_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))
+		killDescendants(os.Getpid())
+	}()
 	for {
 		var status syscall.WaitStatus
 		pid, err := syscall.Wait4(-1, &status, 0, nil)
@@ -77,6 +91,19 @@ func runInit(args []string) (int, error) {
 		}
 		if err != nil && !errors.Is(err, syscall.EINTR) {
 			return 0, err
+		}
+	}
+}
+
+// endDescendants does what the kernel does at the end of a PID namespace.
+func endDescendants() {
+	for {
+		switch pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG|syscall.WALL, nil); {
+		case errors.Is(err, syscall.ECHILD):
+			return
+		case pid <= 0:
+			killDescendants(os.Getpid())
+			time.Sleep(time.Millisecond)
 		}
 	}
 }

@@ -15,6 +15,8 @@ import (
 // request is one held-up system call, and the way to its caller's memory and files.
 type request struct {
 	*supervisor
+	id     uint64
+	pid    int
 	call   call
 	args   [6]uint64
 	proc   string

@@ -57,7 +57,7 @@ func (s *Sandbox) Run(c Command) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	status, err := wait(cmd)
+	status, err := s.finish(cmd)
 	// A command that catches the signal may exit with 0 and half its work done.
 	select {
 	case stop := <-s.stopped:
@@ -85,6 +85,15 @@ func (s *Sandbox) start(c Command) (*exec.Cmd, error) {
 		started <- cmd.Start()
 	}
 	return cmd, <-started
+}
+
+// finish waits for a command, and leaves its files as the Recorder has them.
+func (s *Sandbox) finish(cmd *exec.Cmd) (int, error) {
+	status, err := wait(cmd)
+	if err == nil && s.loans != nil {
+		err = s.loans.settle(func() bool { return len(s.Others()) > 0 })
+	}
+	return status, err
 }
 
 func wait(cmd *exec.Cmd) (int, error) {

@@ -44,9 +44,11 @@ func Start(ctx context.Context, worker Worker) (*Process, error) {
 		Stderr:     worker.Stderr,
 		ExtraFiles: append([]*os.File{inner}, worker.Files...),
 		SysProcAttr: &syscall.SysProcAttr{
-			Cloneflags: syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS | syscall.CLONE_NEWPID |
-				syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC,
+			Cloneflags: syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC,
 		},
+	}
+	if !procIsMasked() {
+		cmd.SysProcAttr.Cloneflags |= syscall.CLONE_NEWPID
 	}
 	if worker.Stdin != nil {
 		cmd.Stdin = worker.Stdin
@@ -79,8 +81,8 @@ func (p *Process) mapIDs() error {
 	return err
 }
 
-// Wait returns the worker's failure, if any, once the kernel has removed the
-// sandbox's last process.
+// Wait returns the worker's failure, if any, once the sandbox's last process
+// has ended.
 func (p *Process) Wait() error {
 	defer p.lifeline.Close()
 	defer p.release()

@@ -36,19 +36,24 @@ type supervisor struct {
 	*Sandbox
 	listener      int
 	recorder      Recorder
-	users, groups []idRange
+	users, groups idMap
+	// unmovable is the last process that switchAccount failed on.
+	unmovable int
 }
 
 // superviseThread filters the current thread and serves its descendants.
 func (sandbox *Sandbox) superviseThread(recorder Recorder) (err error) {
 	s := supervisor{Sandbox: sandbox, recorder: recorder}
+	if owners, can := recorder.(OwnerRecorder); can {
+		sandbox.loans = newLoans(owners)
+	}
 	if s.users, err = userIDs.current(); err != nil {
 		return err
 	}
 	if s.groups, err = groupIDs.current(); err != nil {
 		return err
 	}
-	if s.listener, err = installFilter(); err != nil {
+	if s.listener, err = s.installFilter(); err != nil {
 		return err
 	}
 	go s.serve()
@@ -94,9 +99,13 @@ func (s *supervisor) perform(n *notification) error {
 	pid := strconv.Itoa(int(n.pid))
 	status, err := readStatus(pid)
 	c := interceptedCalls[slices.IndexFunc(interceptedCalls, func(c call) bool { return c.number == n.number })]
-	// Only root may do to files what the other operations do.
-	if c.operation != (reachNetwork{}) && (err != nil || status.effectiveUID != 0) {
-		return errPassOn
+	switch c.operation.(type) {
+	case reachNetwork, showHostName:
+	default:
+		// Only root may do what the other operations do.
+		if err != nil || status.effectiveUID != 0 {
+			return errPassOn
+		}
 	}
-	return c.operation.perform(&request{supervisor: s, call: c, args: n.args, proc: "/proc/" + pid, status: status})
+	return c.operation.perform(&request{supervisor: s, id: n.id, pid: int(n.pid), call: c, args: n.args, proc: "/proc/" + pid, status: status})
 }

@@ -41,7 +41,7 @@ func (s *Sandbox) RunInteractive(c Command) (int, error) {
 		return 0, err
 	}
 	defer relay(outer)()
-	return wait(cmd)
+	return s.finish(cmd)
 }
 
 // openTerminal takes the terminal from the /dev/pts that the command will see.

@@ -22,17 +22,11 @@ const (
 	flagsAttr       = RecordPrefix + "flags"
 	xattrAttrPrefix = RecordPrefix + "xattr."
 
-	// recordedID owns a file whose true id is in the record. A later chown
-	// replaces it, which retires the record without anyone being told. No
-	// account has this id, because it is -1 in 16 bits.
-	recordedID = 65535
-
-	unchangedID = ^uint32(0)
 	selinuxAttr = "security.selinux"
 )
 
 // Record writes what the kernel refuses to store in a user namespace. Its
-// methods follow symbolic links.
+// methods follow symbolic links, except for Lchown and OwnerOf.
 type Record struct{}
 
 // Device marks the regular file at path as a device node.
@@ -42,29 +36,6 @@ func (Record) Device(path string, block bool, major, minor uint32) error {
 		kind = 'b'
 	}
 	return unix.Setxattr(path, deviceAttr, fmt.Appendf(nil, "%c %d %d", kind, major, minor), 0)
-}
-
-// Owner is chown for ids of any size; as there, all ones leaves an id alone.
-func (Record) Owner(path string, uid, gid uint32) error {
-	storedUID, err := storeID(path, uidAttr, uid)
-	if err != nil {
-		return err
-	}
-	storedGID, err := storeID(path, gidAttr, gid)
-	if err != nil {
-		return err
-	}
-	return unix.Chown(path, storedUID, storedGID)
-}
-
-func storeID(path, attr string, id uint32) (int, error) {
-	switch {
-	case id == unchangedID:
-		return -1, nil
-	case id < recordedID:
-		return int(id), nil
-	}
-	return recordedID, unix.Setxattr(path, attr, fmt.Append(nil, id), 0)
 }
 
 // Xattr records an attribute that only the host's root could set. An SELinux

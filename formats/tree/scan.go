@@ -91,6 +91,9 @@ func (s *scanner) describe(source string, e *Entry) (kept bool, err error) {
 	case CharDevice, BlockDevice:
 		e.Major, e.Minor = unix.Major(st.Rdev), unix.Minor(st.Rdev)
 	}
+	if e.Type == Symlink || e.Type == FIFO {
+		e.UID, e.GID = Record{}.OwnerOf(source, e.UID, e.GID)
+	}
 	if e.Type != Directory && st.Nlink > 1 {
 		id := inode{st.Dev, st.Ino}
 		if e.HardLink = s.firstName[id]; e.HardLink == "" {

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"syscall"
+
+	"github.com/ingot/ingot/internal/host/place"
 )
 
 // Find returns a program's path. It looks in the sbin folders too, which
@@ -30,7 +32,7 @@ func Find(program string) (string, error) {
 func Require(program, debianPackage, purpose string) error {
 	if _, err := Find(program); err != nil {
 		// %.0w keeps the cause for errors.Is, and out of the text.
-		return fmt.Errorf("%s needs %s, which is not on PATH; install it: sudo apt-get install %s%.0w", purpose, program, debianPackage, err)
+		return fmt.Errorf("%s needs %s, which is not on PATH; install it: %s%.0w", purpose, program, place.Current().Install(debianPackage), err)
 	}
 	return nil
 }
