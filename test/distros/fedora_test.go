@@ -5,6 +5,7 @@ package distros_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ingot/ingot/internal/testkit/guest"
 	"github.com/ingot/ingot/internal/testkit/site"
@@ -31,10 +32,11 @@ const inspect = `
 const inspectRPM = inspect + `
 	echo "kernels $(rpm -q kernel-core | xargs)"
 	echo "entries $(ls /boot/loader/entries | cut -c-33 | xargs)"
-	echo "environment [$(grub2-editenv /boot/grub2/grubenv list | cut -c-45 | xargs)]"
+	echo "environment [$(grub2-editenv /boot/grub2/grubenv list | xargs)]"
 	echo "next kernel gets $(cat /etc/kernel/cmdline)"
 	echo "dnf.conf [$(xargs </etc/dnf/dnf.conf)]"
 	echo "the real probe says $(grub2-probe --target=fs /)"
+	echo "plugins [$(ls /etc/kernel/install.d)]"
 	grep guest-probe /etc/systemd/system-preset/*
 	grep ^linux /boot/loader/entries/*
 `
@@ -44,24 +46,63 @@ const (
 	lowestID       = "00000000000000000000000000000000-"
 )
 
+// upgradeOnNode installs GRUB again and a further kernel, with the node's own
+// tools, and starts that kernel. It is a copy of the running one, and brings
+// its initramfs along, since dracut takes many minutes under emulation.
+const upgradeOnNode = `
+	if [[ ! -d /lib/modules/99 ]]; then
+		set -e
+		rpm --reinstall /root/grub2-*.rpm
+		grub2-mkconfig -o /boot/grub2/grub.cfg
+		mkdir /lib/modules/99
+		cp "/boot/vmlinuz-$(uname -r)" /lib/modules/99/vmlinuz
+		cp "/boot/initramfs-$(uname -r).img" /lib/modules/99/initrd
+		kernel-install add 99 /lib/modules/99/vmlinuz
+		exit 111
+	fi
+	echo "upgraded to $(cut -d' ' -f1 /proc/cmdline | grep -o 'vmlinuz.*')"
+`
+
+// The build upgrades the kernel and GRUB, whose scriptlets ask about the disk.
 func TestBootFedoraStandIn(t *testing.T) {
 	s := newBootSite(t)
 	standin.Fedora(t, s, standin.RPM{Name: "greeter", Debian: []string{"hello"}})
-	log := s.Build("-o", "fedora", "-u", "-p", "greeter", "fedora", "vm", "guest-probe")
-	site.Contains(t, log+s.Read("fedora.d/build.json"), `"base_digest": "sha256:`, "Key imported successfully")
+	s.Set("DIB_CLOUD_INIT_DATASOURCES", "None")
+	s.Element("spares", site.Files{"install.d/50-spares": site.Hook(`install-packages -d /root grub2-tools grub2-pc grub2-efi-x64`)})
+	s.Build("-o", "fedora", "-u", "-p", "greeter", "fedora", "vm", "block-device-efi", "cloud-init-datasources", "spares", "guest-probe")
+	site.Contains(t, s.Read("fedora.d/build.json"), `"base_digest": "sha256:`)
 
-	report := guest.Machine{Image: s.Path("fedora.qcow2"), Firmware: guest.BIOS}.Run(t, inspectRPM+"hello")
+	report := guest.Machine{Image: s.Path("fedora.qcow2"), Firmware: guest.UEFI, Timeout: 40 * time.Minute}.Run(t, inspectRPM+`
+		hello
+		dnf --version | head -n 1
+		echo "dracut ran $(wc -l </var/lib/dracut-runs) time"
+		ls -A /boot | xargs`+upgradeOnNode)
+	t.Log(report)
 	arguments := "root=LABEL=cloudimg-rootfs ro from.the.base " + builtArguments + "\n"
-	site.Contains(t, report, "state running", "system fedora", "root ext4 cloudimg-rootfs", "booted by BIOS", "Hello, world!",
+	site.Contains(t, report, "state running", "system fedora", "root ext4 cloudimg-rootfs", "booted by UEFI", "Hello, world!",
 		"arguments "+arguments, "next kernel gets "+arguments, "kernels kernel-core-2-1.noarch\n", "entries "+lowestID+"\n",
-		"environment [saved_entry="+lowestID+"]", "dnf.conf [[main] tsflags=nodocs]", "the real probe says ext2",
-		"enable guest-probe.service", "linux /boot/vmlinuz-")
+		"environment []", "dnf.conf [[main]]", "the real probe says ext2", "plugins []", "dnf5 version 5.", "dracut ran 1 time",
+		"enable guest-probe.service", "linux /boot/vmlinuz-", ".hmac", "upgraded to vmlinuz-99")
+	if strings.Contains(report, "fc45") {
+		t.Error("a file of the old kernel is left")
+	}
 }
 
-// The container image has no init, kernel or boot loader, and /boot is a filesystem of its own.
-func TestBootFedoraContainerStandIn(t *testing.T) {
+// rpm 6 ends a transaction for any scriptlet's error, where rpm 4 only warned.
+func TestFailingScriptletEndsAFedoraBuild(t *testing.T) {
 	s := newBootSite(t)
-	s.Set("DIB_CONTAINER_IMAGE", containerOf(t, s, standin.Fedora(t, s)))
+	standin.Fedora(t, s, standin.RPM{Name: "broken", Scriptlets: "%posttrans\necho the scriptlet complains >&2; exit 1"})
+	site.Contains(t, mustFail(t, s, "-t", "tar", "-p", "broken", "fedora"), "the scriptlet complains")
+}
+
+// The container image has no init, kernel or boot loader, its list of mirrors
+// is empty, curl-minimal is in curl's way, and /boot is a filesystem of its own.
+func TestBootRockyStandIn(t *testing.T) {
+	s := newBootSite(t)
+	container, mirror := standin.Rocky(t, s)
+	s.Set("DIB_CONTAINER_IMAGE", containerOf(t, s, container))
+	s.Set("DIB_DISTRIBUTION_MIRROR", "")
+	s.Set("DIB_DISTRIBUTION_FALLBACK_MIRRORS", mirror+"/moved "+mirror)
 	s.Set("DIB_BLOCK_DEVICE_CONFIG", strings.TrimSpace(`
 - local_loop: {name: image0}
 - partitioning:
@@ -72,10 +113,13 @@ func TestBootFedoraContainerStandIn(t *testing.T) {
       - {name: BSP, type: EF02, size: 8MiB}
       - {name: boot, size: 300MiB, mkfs: {type: ext4, label: boot, mount: {mount_point: /boot, fstab: {}}}}
       - {name: root, size: 100%, mkfs: {type: ext4, mount: {mount_point: /, fstab: {fsck-passno: 1}}}}`))
-	s.Build("-o", "fedora", "-u", "fedora-container", "vm", "block-device-efi", "guest-probe")
+	s.Build("-o", "rocky", "-u", "-p", "curl", "rocky-container", "vm", "block-device-efi", "guest-probe")
 
-	report := guest.Machine{Image: s.Path("fedora.qcow2"), Firmware: guest.UEFI}.Run(t, inspectRPM+`
-		cmp /boot/efi/EFI/BOOT/BOOTX64.EFI /usr/lib/efi/shim/1/EFI/fedora/shimx64.efi`)
-	site.Contains(t, report, "state running", "system fedora", "booted by UEFI", "entries "+lowestID+"\n", "linux /vmlinuz-",
-		"arguments root=LABEL=cloudimg-rootfs ro "+builtArguments+" boot=LABEL=boot\n", "dnf.conf [[main]]")
+	report := guest.Machine{Image: s.Path("rocky.qcow2"), Firmware: guest.UEFI, Timeout: 30 * time.Minute}.Run(t, inspectRPM+`
+		echo "addresses [$(grep -Eo '^(baseurl|mirrorlist)' /etc/yum.repos.d/rocky.repo)]"
+		rpm -q curl
+		cmp /boot/efi/EFI/{BOOT/BOOTX64.EFI,rocky/shimx64.efi}`)
+	site.Contains(t, report, "state running", "system rocky", "booted by UEFI", "entries "+lowestID+"\n", "linux /vmlinuz-",
+		"arguments root=LABEL=cloudimg-rootfs ro "+builtArguments+" boot=LABEL=boot\n", "dnf.conf [[main]]", "plugins []",
+		"addresses [mirrorlist]", "curl-1-1")
 }

@@ -13,19 +13,19 @@ import (
 
 func TestPuppetAgentOnFedoraStandIn(t *testing.T) {
 	withImage(t, func(s *site.Site) string {
-		standin.Fedora(t, s,
-			standin.RPM{Name: "puppet", Debian: []string{"puppet-agent"}},
-			standin.RPM{Name: "cloud-init", Debian: []string{"cloud-init", "ifupdown"}})
-		// The real cloud image comes with cloud-init.
-		s.Element("test-node", site.Files{"package-installs.yaml": "cloud-init:\n"})
+		standin.Fedora(t, s, standin.Puppet)
 		s.Build("-o", "overcloud-full", "-u", "fedora", "puppet-agent", "vm", "test-node")
 		return "overcloud-full.qcow2"
 	}, func(image string) {
 		stack := startCloud(t).CreateStack(t, "overcloud", openstack.Template{Text: testdata(t, "one-server.yaml")})
 		report := serverOf(t, stack, "server", image, swiftPort).Run(t, testdata(t, "common.bash")+`
 			await 'the deployments' deployed 2
-			grep ^ID= /etc/os-release`)
-		site.Contains(t, report, "ID=fedora")
+			grep ^ID= /etc/os-release
+			dnf --version | head -n 1
+			rpm --version
+			echo "Puppet $(sed -n "s/^ *PUPPETVERSION = '\(.*\)'/\1/p" /usr/lib/ruby/vendor_ruby/puppet/version.rb)"`)
+		t.Log(report)
+		site.Contains(t, report, "ID=fedora", "dnf5 version 5.", "RPM version 6.", "Puppet 8.")
 		site.Contains(t, fmt.Sprint(stack.Await(t, "CREATE_COMPLETE").Output("result")), "Puppet made a compute")
 	})
 }

@@ -38,35 +38,6 @@ const generation = "1"
 //go:embed scripts
 var scripts embed.FS
 
-// RPM is a package of the Fedora stand-in's repository.
-type RPM struct {
-	Name string
-	// Debian is the packages that installing it really installs, with their
-	// dependencies. It may be empty.
-	Debian []string
-}
-
-// Fedora makes the site's builds of the fedora elements use the stand-in. Its
-// cloud image has systemd, a kernel, dracut and GRUB. The other names that the
-// built-in elements ask for, cloud-init among them, are empty rpms, unless
-// extra replaces them; any further name must be in extra.
-//
-// It returns a tar file of what Fedora's container image would hold.
-func Fedora(t testing.TB, s *site.Site, extra ...RPM) (containerRoot string) {
-	t.Helper()
-	// Beside the rpms, so that they can be hard links.
-	mirror := filepath.Join(cacheDir(s), "mirror-"+filepath.Base(s.Dir))
-	t.Cleanup(func() { os.RemoveAll(mirror) })
-	args := []string{FedoraRelease, mirror}
-	for _, rpm := range extra {
-		args = append(args, rpm.Name+"="+strings.Join(rpm.Debian, " "))
-	}
-	runScript(t, s, "fedora", args...)
-	serve(t, s, filepath.Join(cacheDir(s), "fedora-images"), mirror)
-	s.Set("DIB_RELEASE", FedoraRelease)
-	return filepath.Join(cacheDir(s), "fedora.tar")
-}
-
 // Ubuntu makes the site's builds of the ubuntu element use the stand-in, whose
 // repository has a kernel and GRUB for BIOS.
 func Ubuntu(t testing.TB, s *site.Site) {
@@ -90,6 +61,11 @@ func cacheDir(s *site.Site) string {
 // runScript runs one script at a time in the cache, as root of a user namespace.
 func runScript(t testing.TB, s *site.Site, name string, args ...string) {
 	t.Helper()
+	runScriptIn(t, s, cacheDir(s), name, args...)
+}
+
+func runScriptIn(t testing.TB, s *site.Site, dir, name string, args ...string) {
+	t.Helper()
 	s.ShareCache()
 	files := site.Files{}
 	names, err := fs.Glob(scripts, "scripts/*")
@@ -100,9 +76,9 @@ func runScript(t testing.TB, s *site.Site, name string, args ...string) {
 		files[name] = string(content)
 	}
 	s.Write("stand-in", files)
-	s.Run("mkdir", "-p", cacheDir(s))
+	s.Run("mkdir", "-p", dir)
 	s.Run(append([]string{
-		"--chdir", cacheDir(s), "DEBIAN_MIRROR=" + DebianMirror(t), "flock", ".",
+		"--chdir", dir, "DEBIAN_MIRROR=" + DebianMirror(t), "flock", ".",
 		"unshare", "--map-auto", "--map-root-user", "--mount", "--pid", "--kill-child", "--mount-proc",
 		s.Path("stand-in/scripts/" + name),
 	}, args...)...)
@@ -120,7 +96,8 @@ func DebianMirror(t testing.TB) string {
 	return mirror
 }
 
-func serve(t testing.TB, s *site.Site, images, mirror string) {
+// serve returns the mirror's address.
+func serve(t testing.TB, s *site.Site, images, mirror string) string {
 	t.Helper()
 	mux := http.NewServeMux()
 	mux.Handle("/images/", http.StripPrefix("/images", http.FileServer(http.Dir(images))))
@@ -133,6 +110,7 @@ func serve(t testing.TB, s *site.Site, images, mirror string) {
 	s.Set("DIB_CLOUD_IMAGES", server.URL+"/images")
 	s.Set("DIB_DISTRIBUTION_MIRROR", server.URL+"/mirror")
 	s.Set("no_proxy", "127.0.0.1")
+	return server.URL + "/mirror"
 }
 
 // listen prefers the same port each time, since the cache keeps a copy of the

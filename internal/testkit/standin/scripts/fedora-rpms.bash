@@ -1,87 +1,135 @@
 # shellcheck shell=bash disable=SC2016,SC2154
-# The stand-in's rpms. One that has content carries Debian packages, installs
-# them in its scriptlet, and moves their files to where Fedora has them.
+# The rpms of the Fedora imitation. They hold the files of Debian's packages,
+# moved to where Fedora has them. Their scriptlets behave as Fedora's do, and
+# under rpm 6 one that fails ends the transaction.
 
-# Names that the built-in elements ask for and that a boot does not need.
-readonly hollow_names='audit ca-certificates cloud-init cloud-utils-growpart dkms dnf-plugins-core dracut-config-generic
-    e2fsprogs efibootmgr findutils gettext git-core glibc-langpack-en grubby hostname iproute iscsi-initiator-utils
-    kernel-modules lsof man-pages NetworkManager openssh-server openssl passwd policycoreutils-python-utils python3
-    python3-libselinux python3-policycoreutils python3-pyOpenSSL redhat-rpm-config rng-tools rsync selinux-policy
-    selinux-policy-targeted sudo systemd-udev tar tcpdump traceroute util-linux vim-minimal which xfsprogs'
+# Only the kernel in the updates is real, so only an upgraded image boots.
+readonly old_kernel=6.0.0-1.fc45.x86_64 payload=$work/payload
 
-# build_rpms DIR signs what the spec on standard input makes, and leaves it in DIR.
-build_rpms() {
-    { printf '%s\n' 'Release: 1' 'Summary: Stand-in' 'License: none' 'BuildArch: noarch' && cat; } >"$work/spec"
-    rm -rf "$work/rpms"
-    rpmbuild -bb --quiet -D "_rpmdir $work/rpms" -D '_binary_payload w.ufdio' -D '__os_install_post %nil' "$work/spec"
-    rpmsign --addsign -D '_gpg_name Stand-in' -D '__gpg /usr/bin/gpg' "$work"/rpms/noarch/*.rpm >/dev/null
-    rm -rf "$1.new" && mkdir -p "${1%/*}" && cp -r "$work/rpms/noarch" "$1.new" && mv "$1.new" "$1"
+merge_sbin() {
+    [[ -d $1/usr/sbin ]] || return 0
+    mkdir -p "$1/usr/bin"
+    find "$1/usr/sbin" -mindepth 1 -maxdepth 1 -exec mv --no-clobber -t "$1/usr/bin" {} + || true
+    rm -r "$1/usr/sbin"
 }
 
-# offer NAME VERSION HEADERS SCRIPT DEBIAN_PACKAGE... puts an rpm in the
-# repository, in place of any with the same name and version.
+# offer REPOSITORY NAME VERSION HEADERS SECTIONS FILL... offers an rpm of what
+# the command FILL puts in $payload.
 offer() {
-    local name=$1 version=$2 headers=$3 script=$4 debs=$work/debs dir
-    dir=rpms/$(printf '%s\0' "$@" | sha256sum | cut -c-16)
+    local dir
+    dir=$(rpm_folder "${@:2}")
     if [[ ! -d $dir ]]; then
-        rm -rf "$debs" && mkdir "$debs"
-        (($# == 4)) || download "$keep/fedora.status" "$debs" "${@:5}"
+        rm -rf "$payload" && mkdir "$payload"
+        "${@:6}"
         build_rpms "$dir" <<SPEC
-Name: $name
-Version: $version
-AutoReqProv: no
-$headers
+Name: $2
+Version: $3
+$4
 %description
 %install
-mkdir -p %buildroot/var/lib/stand-in && cp -r '$debs' %buildroot/var/lib/stand-in/$name-$version
-%post
-set -e
-install-carried-debs /var/lib/stand-in/$name-$version
-${script//%/%%}
+mkdir -p %buildroot && cp -a '$payload/.' %buildroot
 %files
-/var/lib/stand-in/$name-$version
+$(find "$payload" -mindepth 1 \( ! -type d -o -empty \) -printf '"/%P"\n')
+$5
 SPEC
     fi
-    ln -f "$dir"/*.rpm "$repository"
+    ln -f "$dir"/*.rpm "$1"
 }
 
-offer_hollow() {
-    local name
-    if [[ ! -d rpms/hollow ]]; then
-        {
-            printf '%s\n' 'Name: fedora-release' "Version: $release" "Provides: /bin/sh system-release(releasever) = $release" %description %files
-            for name in $hollow_names; do
-                printf '%s\n' "%package -n $name" 'Summary: Stand-in' 'Version: 1' "%description -n $name" "%files -n $name"
-            done
-        } | build_rpms rpms/hollow
-    fi
-    ln -f rpms/hollow/*.rpm "$repository"
+# debian_files PACKAGES [PATTERN] unpacks Debian packages, with the dependencies
+# that the cloud image lacks. PATTERN keeps only some of them.
+debian_files() {
+    local deb packages
+    read -ra packages <<<"$1"
+    ((${#packages[@]})) || return 0
+    rm -rf "$work/debs"
+    download "$keep/sid.status" "$work/debs" "${packages[@]}"
+    for deb in "$work"/debs/${2:-*}; do dpkg-deb --extract "$deb" "$payload"; done
+    merge_sbin "$payload"
+    rm -rf "$payload"/{etc/{init.d,kernel},usr/share/{bug,doc,info,lintian,locale,man}}
 }
 
-offer_system() {
-    offer systemd 1 '' '' systemd-sysv udev dbus iproute2
-    offer dracut 1 'Requires(post): systemd' 'echo compress=zstd >/etc/dracut.conf.d/10-fast.conf' dracut zstd systemd-sysv
-    offer kernel 2 'Requires: kernel-core' ''
-    offer kernel-core 2 $'Provides: installonlypkg(kernel)\nRequires(post): dracut' '
-        version=$(ls /lib/modules)
-        mv /boot/vmlinuz-$version /lib/modules/$version/vmlinuz
-        rm -f /vmlinuz* /initrd.img*' linux-image-cloud-amd64 dracut systemd-sysv
-    offer kernel-core 1 'Provides: installonlypkg(kernel)' ''
+hollow_kernel() {
+    mkdir -p "$payload/usr/lib/modules/$1"
+    echo 'no kernel' >"$payload/usr/lib/modules/$1/vmlinuz"
+    touch "$payload/usr/lib/modules/$1"/modules.{builtin,order}
+}
+
+real_kernel() {
+    debian_files linux-image-cloud-amd64 'linux-*-*+deb*'
+    # Debian's links to the files in /usr.
+    rm -rf "${payload:?}/boot"
+    sha512sum "$payload"/usr/lib/modules/*/vmlinuz >"$work/hmac"
+    mv "$work/hmac" "$(echo "$payload"/usr/lib/modules/*)/.vmlinuz.hmac"
+}
+
+# offer_kernel REPOSITORY VERSION FILL...
+offer_kernel() {
+    local version="%(ls $payload/usr/lib/modules)"
+    offer "$1" kernel-core "$2" $'Provides: installonlypkg(kernel)\nRequires: dracut\n'"%global kernel $version" '
+%ghost /boot/initramfs-%kernel.img
+%ghost /boot/vmlinuz-%kernel
+%posttrans
+depmod -a %kernel
+kernel-install add %kernel /lib/modules/%kernel/vmlinuz
+%preun
+kernel-install remove %kernel' "${@:3}"
+    offer "$1" kernel "$2" "Provides: installonlypkg(kernel)"$'\n'"Requires: kernel-core = $2" '' true
+    # Added to a kernel that is already in /boot, the modules renew its initramfs.
+    offer "$1" kernel-modules "$2" "Provides: installonlypkg(kernel-module)"$'\n'"Requires: kernel-core = $2" '
+%posttrans
+version=$(rpm -ql kernel-core-%version | sed -n "s,^/boot/vmlinuz-,,p")
+[ ! -f "/boot/initramfs-$version.img" ] || dracut -f --kver "$version" "/boot/initramfs-$version.img"' true
+}
+
+offer_kernels() {
+    offer_kernel "$releases" 1 hollow_kernel "$old_kernel"
+    offer_kernel "$updates" 2 real_kernel
+}
+
+grub_tools() {
+    local old
+    debian_files grub2-common
+    for old in "$payload"/usr/bin/grub-*; do mv "$old" "${old%/*}/grub2-${old##*/grub-}"; done
+    sed -i -E 's/grub-(editenv|probe|file|mkrelpath|script-check)/grub2-\1/' "$payload"/usr/{bin/grub2-mkconfig,share/grub/grub-mkconfig_lib}
+    rm -r "$payload"/{usr/bin/update-grub,etc/grub.d/{05,[!0]}*,usr/lib/systemd}
+    install -m 755 "${0%/*}/fedora-menu" "$payload/etc/grub.d/10_linux"
+    install -D -m 755 "${0%/*}/fedora-kernel-plugin" "$payload/usr/lib/kernel/install.d/60-grub.install"
+}
+
+# Fedora's GRUB for UEFI is one file, without loadable modules.
+grub_for_uefi() {
+    debian_files grub-efi-amd64-bin 'grub-efi-amd64-bin_*'
+    mv "$payload/usr/lib/grub" "$payload/usr/lib/grub-parts"
+}
+
+shim() {
+    debian_files shim-unsigned
+    mkdir -p "$payload/usr/lib/efi/shim/1/EFI/fedora"
+    mv "$payload"/usr/lib/shim/{shim,mm}x64.efi "$payload/usr/lib/efi/shim/1/EFI/fedora"
+    rm -r "$payload/usr/lib/shim"
+}
+
+# offer_grub REPOSITORY VERSION
+offer_grub() {
+    offer "$1" grub2-tools "$2" '' '
+%posttrans
+mkdir -p /boot/grub2
+[ -f /boot/grub2/grub.cfg ] || grub2-mkconfig -o /boot/grub2/grub.cfg || :' grub_tools
+    offer "$1" grub2-pc "$2" "Requires: grub2-tools = $2" '
+%posttrans
+[ -d /sys/firmware/efi ] || grub2-probe --target=device /boot || :' debian_files grub-pc-bin 'grub-pc-bin_*'
+    offer "$1" grub2-efi-x64 "$2" "Requires: grub2-tools = $2"$'\nRequires(post): grub2-tools' '
+%post
+mkdir -p /usr/lib/efi/grub2/1/EFI/fedora
+grub2-mkimage -d /usr/lib/grub-parts/x86_64-efi -O x86_64-efi -p /EFI/fedora -o /usr/lib/efi/grub2/1/EFI/fedora/grubx64.efi \
+    all_video blsuki btrfs configfile echo ext2 fat gzio linux loadenv lvm normal part_gpt part_msdos search serial test xfs
+%posttrans
+cp -R /usr/lib/efi/grub2/1/EFI /boot/efi || :' grub_for_uefi
 }
 
 offer_boot_loader() {
-    offer grub2-tools 1 '' '
-        for old in /usr/bin/grub-* /usr/sbin/grub-*; do mv $old ${old%/*}/grub2-${old#*/grub-}; done
-        sed -i -E "s/grub-(probe|file|mkrelpath|script-check)/grub2-\1/" /usr/sbin/grub2-mkconfig /usr/share/grub/grub-mkconfig_lib
-        rm -f /usr/sbin/update-grub* /etc/grub.d/[!0]* /etc/grub.d/05*
-        cp /usr/share/stand-in/10_linux /etc/grub.d' grub2-common
-    offer grub2-pc 1 'Requires(post): grub2-tools' '' grub-pc-bin
-    offer grub2-efi-x64 1 'Requires(post): grub2-tools' '
-        mkdir -p /usr/lib/efi/grub2/1/EFI/fedora
-        grub2-mkimage -O x86_64-efi -p /EFI/fedora -o /usr/lib/efi/grub2/1/EFI/fedora/grubx64.efi \
-            all_video btrfs configfile echo ext2 fat gzio linux loadenv normal part_gpt part_msdos search serial test xfs
-        rm -r /usr/lib/grub/x86_64-efi' grub-efi-amd64-bin
-    offer shim-x64 1 '' '
-        mkdir -p /usr/lib/efi/shim/1/EFI/fedora
-        mv /usr/lib/shim/shimx64.efi /usr/lib/shim/mmx64.efi /usr/lib/efi/shim/1/EFI/fedora' shim-unsigned
+    offer_grub "$releases" 1
+    offer_grub "$updates" 2
+    offer "$releases" shim-x64 1 '' '' shim
 }
