@@ -15,8 +15,10 @@ const recorder = "#!/bin/bash\necho \"${0##*/} $*\" >>/calls\n"
 const (
 	fedoraRepo = "[fedora]\n#baseurl=http://download.example/pub/fedora/linux/releases/$releasever/Everything/$basearch/os/\n" +
 		"metalink=https://mirrors.fedoraproject.org/metalink?repo=fedora-$releasever&arch=$basearch\n"
-	centosRepo = "[baseos]\nmetalink=https://mirrors.centos.org/metalink?repo=centos-baseos-$stream&arch=$basearch&protocol=https,http\n"
-	rockyRepo  = "[baseos]\nmirrorlist=https://mirrors.rockylinux.org/mirrorlist?arch=$basearch&repo=BaseOS-$releasever$rltype\n" +
+	centosRepo = "[baseos]\nmetalink=https://mirrors.centos.org/metalink?repo=centos-baseos-$stream&arch=$basearch&protocol=https,http\n" +
+		"[highavailability]\nmetalink=https://mirrors.centos.org/metalink?repo=centos-highavailability-$stream&arch=$basearch\nenabled=0\n" +
+		"[baseos-debuginfo]\nmetalink=https://mirrors.centos.org/metalink?repo=centos-baseos-debug-$stream&arch=$basearch\nenabled=0\n"
+	rockyRepo = "[baseos]\nmirrorlist=https://mirrors.rockylinux.org/mirrorlist?arch=$basearch&repo=BaseOS-$releasever$rltype\n" +
 		"#baseurl=http://dl.rockylinux.org/$contentdir/$releasever/BaseOS/$basearch/os/\n"
 	almaRepo = "[baseos]\nmirrorlist=https://mirrors.almalinux.org/mirrorlist/$releasever/baseos\n" +
 		"# baseurl=https://repo.almalinux.org/almalinux/$releasever/BaseOS/$basearch/os/\n"
@@ -32,16 +34,23 @@ type redHatCase struct {
 	variables           map[string]string
 	// want has texts that files of the image must hold.
 	want map[string][]string
+	// never has texts that they must not hold, and log those of the build's log.
+	never map[string][]string
+	log   []string
+	// hooks is the files of a further element.
+	hooks site.Files
 }
 
 var redHatCases = []redHatCase{
 	{
 		elements: "fedora-minimal", osRelease: "ID=fedora\nVERSION_ID=45",
-		base:      site.Files{"usr/share/dnf5/repos.d/fedora.repo": fedoraRepo},
-		variables: map[string]string{"YUM_FLAGS": "-v --nodocs", "DIB_YUM_REPO_PACKAGE": "/one.rpm /two.rpm"},
+		base: site.Files{"usr/share/dnf5/repos.d/fedora.repo": fedoraRepo},
+		variables: map[string]string{"YUM_FLAGS": "-v --nodocs", "DIB_YUM_REPO_PACKAGE": "/one.rpm /two.rpm",
+			"DIB_YUM_MINIMAL_BOOTSTRAP_PACKAGES": " site-release\nsite-keys"},
 		want: map[string][]string{
 			"/report": {"fedora 45"},
-			"/calls":  {"install --allowerasing NetworkManager", "dnf -y --nodocs install", " kernel ", "--replacepkgs /one.rpm /two.rpm"},
+			"/calls": {"install --allowerasing NetworkManager", "dnf -y --nodocs install", " kernel ", "--replacepkgs /one.rpm /two.rpm",
+				"/rpm-keys/fedora-45.asc\ndnf -y install --allowerasing site-release site-keys\n"},
 
 			"/usr/share/dnf5/repos.d/fedora.repo":             {fedoraRepo},
 			"/etc/dnf/repos.override.d/50-mirror-fedora.repo": {"[fedora]\nbaseurl=" + mirror + "/releases/$releasever/", "\nmetalink=\n"},
@@ -51,8 +60,9 @@ var redHatCases = []redHatCase{
 		elements: "centos epel", osRelease: "ID=centos\nVERSION_ID=10", fromCloudImage: true,
 		base: site.Files{"etc/yum.repos.d/centos.repo": centosRepo},
 		want: map[string][]string{
-			"/report": {"centos 10-stream"}, "/calls": {"install epel-release", "device-mapper-multipath"},
-			"/etc/yum.repos.d/centos.repo": {"\nbaseurl=" + mirror + "/$stream/BaseOS/$basearch/os/\n"},
+			"/report": {"centos 10-stream"}, "/calls": {"/rpm-keys/centos.asc", "install epel-release", "device-mapper-multipath"},
+			"/etc/yum.repos.d/centos.repo": {"[baseos]\nbaseurl=" + mirror + "/$stream/BaseOS/$basearch/os/\n#metalink=",
+				"\nbaseurl=" + mirror + "/$stream/HighAvailability/", "[baseos-debuginfo]\nmetalink="},
 		},
 	},
 	{
@@ -61,11 +71,19 @@ var redHatCases = []redHatCase{
 		want:      map[string][]string{"/report": {"centos 9-stream"}, "/calls": {"module enable nodejs:22"}},
 	},
 	{
-		elements: "rocky-container selinux-permissive", osRelease: "ID=\"rocky\"\nID_LIKE=\"rhel centos fedora\"\nVERSION_ID=\"9.6\"",
-		base: site.Files{"etc/yum.repos.d/rocky.repo": rockyRepo, "etc/selinux/config": "SELINUX=enforcing\n"},
+		elements: "rocky-container selinux-permissive elrepo", osRelease: "ID=\"rocky\"\nID_LIKE=\"rhel centos fedora\"\nVERSION_ID=\"9.6\"",
+		base: site.Files{
+			"etc/yum.repos.d/rocky.repo": rockyRepo, "etc/selinux/config": "SELINUX=enforcing\n",
+			"etc/yum.repos.d/elrepo.repo": "[elrepo-testing]\nenabled=0\n[elrepo-kernel]\nname=kernel\nenabled=0\n[elrepo-extras]\nenabled=0\n",
+		},
+		variables: map[string]string{"DIB_ELREPO_KERNEL": "1"},
+		hooks:     site.Files{"pre-install.d/00-a-public-hook": site.Hook("cp /calls /calls-before-00")},
 		want: map[string][]string{
-			"/report": {"rocky 9\n"}, "/calls": {"@minimal-environment"}, "/etc/selinux/config": {"SELINUX=permissive"},
-			"/etc/yum.repos.d/rocky.repo": {"\n#mirrorlist=", "\nbaseurl=" + mirror + "/$releasever/BaseOS/"},
+			"/report": {"rocky 9\n"}, "/etc/selinux/config": {"SELINUX=permissive"},
+			"/calls":                       {"@minimal-environment", " curl libcurl\n", "install elrepo-release"},
+			"/calls-before-00":             {"/rpm-keys/rocky-9.asc", "install --allowerasing python3 util-linux sudo\n"},
+			"/etc/yum.repos.d/elrepo.repo": {"[elrepo-testing]\nenabled=0\n[elrepo-kernel]\nname=kernel\nenabled=1\n[elrepo-extras]\nenabled=0\n"},
+			"/etc/yum.repos.d/rocky.repo":  {"\n#mirrorlist=", "\nbaseurl=" + mirror + "/$releasever/BaseOS/"},
 		},
 	},
 	{
@@ -95,29 +113,45 @@ var redHatCases = []redHatCase{
 // of it, and not that the packages exist.
 func TestElementsOfRedHatsFamily(t *testing.T) {
 	for _, c := range redHatCases {
-		t.Run(c.elements, func(t *testing.T) {
-			t.Parallel()
-			s := site.New(t)
-			s.Element("reporter", reporter)
-			s.Set("TINY_PROGRAMS", "sha256sum")
-			files := site.Files{"etc/os-release": c.osRelease + "\n", "usr/bin/dnf": recorder, "usr/bin/rpm": recorder}
-			maps.Copy(files, c.base)
-			if root := tinyRoot(t, s, files); c.fromCloudImage {
-				s.Set("DIB_LOCAL_IMAGE", root)
-			} else {
-				s.Set("DIB_CONTAINER_IMAGE", containerOf(t, s, root))
+		t.Run(c.elements, c.run)
+	}
+}
+
+// prepare returns the arguments of the case's build.
+func (c redHatCase) prepare(t *testing.T, s *site.Site) []string {
+	s.Element("reporter", reporter)
+	s.Write("elements/reporter", c.hooks)
+	s.Set("TINY_PROGRAMS", "sha256sum")
+	files := site.Files{"etc/os-release": c.osRelease + "\n", "usr/bin/dnf": recorder, "usr/bin/rpm": recorder}
+	maps.Copy(files, c.base)
+	if root := tinyRoot(t, s, files); c.fromCloudImage {
+		s.Set("DIB_LOCAL_IMAGE", root)
+	} else {
+		s.Set("DIB_CONTAINER_IMAGE", containerOf(t, s, root))
+	}
+	s.Set("DIB_DISTRIBUTION_MIRROR", mirror+"/")
+	for name, value := range c.variables {
+		s.Set(name, value)
+	}
+	return strings.Fields("-n -t tar -o image reporter " + c.elements)
+}
+
+func (c redHatCase) run(t *testing.T) {
+	t.Parallel()
+	s := site.New(t)
+	site.Contains(t, s.Build(c.prepare(t, s)...), c.log...)
+	image := s.ReadTar("image.tar")
+	for path, texts := range c.want {
+		site.Contains(t, image[path].Content, texts...)
+	}
+	for path, texts := range c.never {
+		for _, text := range texts {
+			if image.Has(path) && strings.Contains(image[path].Content, text) {
+				t.Errorf("%s is there, and holds %q:\n%s", path, text, image[path].Content)
 			}
-			s.Set("DIB_DISTRIBUTION_MIRROR", mirror+"/")
-			for name, value := range c.variables {
-				s.Set(name, value)
-			}
-			image := buildTar(s, strings.Fields(c.elements+" reporter")...)
-			for path, texts := range c.want {
-				site.Contains(t, image[path].Content, texts...)
-			}
-			if conf := image["/etc/dnf/dnf.conf"].Content; conf != "[main]\n" {
-				t.Errorf("the build's settings stay in dnf.conf:\n%s", conf)
-			}
-		})
+		}
+	}
+	if conf := image["/etc/dnf/dnf.conf"].Content; conf != "[main]\n" {
+		t.Errorf("the build's settings stay in dnf.conf:\n%s", conf)
 	}
 }

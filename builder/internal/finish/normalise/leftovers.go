@@ -15,6 +15,7 @@ var leftovers = []string{
 	"/var/cache/debconf/*-old", "/var/lib/dpkg/*-old",
 	"/var/cache/apt/*.bin", "/var/lib/apt/lists/*",
 	"/var/cache/dnf/*", "/var/cache/libdnf5/*", "/var/lib/dnf/history.*", "/var/lib/rpm/__db.*",
+	"/usr/lib/sysimage/libdnf5/transaction_history.sqlite*",
 	"/var/cache/man/index.db", "/var/cache/man/*/index.db",
 	"/var/cache/fontconfig/*.cache-*", "/usr/lib/fontconfig/cache/*.cache-*",
 	"/usr/share/fonts/.uuid", "/usr/share/fonts/*/.uuid", "/usr/share/fonts/*/*/.uuid", "/usr/local/share/fonts/.uuid",

@@ -1,4 +1,6 @@
 # shellcheck shell=bash
+export DISTRO_NAME=centos
+export DIB_RELEASE=${DIB_RELEASE:-10-stream}
 # shellcheck source=SCRIPTDIR/../../rpm-distro/rpm-distributions.bash
 source "${BASH_SOURCE[0]%/*}/../rpm-distributions.bash"
-rpm_distribution centos cloud
+rpm_distribution cloud

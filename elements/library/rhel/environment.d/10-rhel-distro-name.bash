@@ -1,4 +1,6 @@
 # shellcheck shell=bash
+export DISTRO_NAME=rhel
+export DIB_RELEASE=${DIB_RELEASE:-10}
 # shellcheck source=SCRIPTDIR/../../rpm-distro/rpm-distributions.bash
 source "${BASH_SOURCE[0]%/*}/../rpm-distributions.bash"
-rpm_distribution rhel cloud
+rpm_distribution cloud
