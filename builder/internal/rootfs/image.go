@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 
 	securejoin "github.com/cyphar/filepath-securejoin"
+
+	"github.com/ingot/ingot/internal/host/removal"
 )
 
 // Root is the directory that holds an image.
@@ -95,13 +97,13 @@ func (r Root) MkdirAll(name string) error {
 	return os.MkdirAll(path, 0o755)
 }
 
-// Remove deletes name with all below it, if it exists.
+// Remove deletes name with all below it, if it exists. It enters no mount.
 func (r Root) Remove(name string) error {
 	path, err := r.Path(name)
 	if err != nil {
 		return err
 	}
-	return os.RemoveAll(path)
+	return removal.All(path)
 }
 
 // Move renames a file, if it exists.

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/ingot/ingot/internal/host/removal"
 )
 
 // EnsureTmp gives the image the /tmp through which hooks pass state.
@@ -43,7 +45,7 @@ func (r Root) emptyTmp() error {
 	}
 	entries, err := os.ReadDir(tmp)
 	for _, entry := range entries {
-		err = errors.Join(err, os.RemoveAll(filepath.Join(tmp, entry.Name())))
+		err = errors.Join(err, removal.All(filepath.Join(tmp, entry.Name())))
 	}
 	return err
 }

@@ -18,6 +18,7 @@ import (
 var subcommands = map[string]func(args []string) error{
 	"cache-url":                 cacheURL,
 	"check-mirror":              checkMirror,
+	"choose-mirror":             chooseMirror,
 	"copy-dracut-files":         copyConfFiles("dracut.conf.d"),
 	"copy-modprobe-files":       copyConfFiles("modprobe.d"),
 	"copy-named-file":           copyNamedFile,
@@ -32,6 +33,7 @@ var subcommands = map[string]func(args []string) error{
 	"mount-point":               mountPoint,
 	"pin-packages":              pinPackages,
 	"remove":                    remove,
+	"remove-tree":               removeTrees,
 	"save-manifests":            saveManifests,
 	"squash-package-installs":   squashPackageInstalls,
 	"describe-container":        describeContainer,
