@@ -1,6 +1,7 @@
 package cloudimage
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -27,20 +28,31 @@ type Request struct {
 	// Name is the file's name. If it is a shell pattern, the newest match in
 	// the directory's index is taken.
 	Name string
-	// Sums, if set, is the file of published sums in the same directory. It
-	// may be a pattern, and "{file}" in it stands for the image's name.
-	Sums string
-	// Keyring, if set, is a file of OpenPGP keys, one of which must have
-	// clearsigned the sums.
+	// Alternatives are further places where the vendor publishes the image,
+	// tried in order. They are checked in the same way as the first.
+	Alternatives []Source
+	// Sums names the files of published sums in the same directory, to be tried
+	// in order. Each may be a pattern, and "{file}" stands for the image's name.
+	Sums []string
+	// Keyring, if set, is a file of OpenPGP keys, one of which must have signed
+	// the sums.
 	Keyring string
 	// Digest, if set, is what the image must have; Sums is then not read.
-	Digest   string
-	CacheDir string
-	Offline  bool
+	Digest string
+	// Identified, if set, is what Identify has returned. A source that publishes
+	// another image is passed over.
+	Identified string
+	CacheDir   string
+	Offline    bool
 	// Progress, if set, returns the download.Request.Progress for a file.
 	Progress func(name string) func(done, total int64)
 	Policy   retry.Policy
+	// Warn, if set, is told of each source that is passed over.
+	Warn func(message string)
 }
+
+// Source is a directory with an image in it. An empty Name means the Request's.
+type Source struct{ Location, Name string }
 
 // Image is a fetched image.
 type Image struct {
@@ -52,24 +64,49 @@ type Image struct {
 // Fetch finds the image, brings it into the cache unless it is local, and
 // verifies it.
 func Fetch(ctx context.Context, req Request) (Image, error) {
-	dir, img, err := locate(ctx, req)
-	if err != nil {
-		return Image{}, err
-	}
-	return dir.fetch(ctx, img)
+	return fromFirstSource(ctx, req, func(dir directory, img Image) (Image, error) {
+		if req.Identified != "" && img.Digest != "" && img.Digest != req.Identified {
+			return Image{}, fmt.Errorf("%s in %s is not the image that was published when the build began; build again", img.Name, dir)
+		}
+		return dir.fetch(ctx, img)
+	})
 }
 
 // Identify returns the image's digest. It fetches the image only if none is
 // given or published.
 func Identify(ctx context.Context, req Request) (string, error) {
-	dir, img, err := locate(ctx, req)
-	if err != nil || img.Digest != "" {
-		return img.Digest, err
+	img, err := fromFirstSource(ctx, req, func(dir directory, img Image) (_ Image, err error) {
+		if img.Digest != "" {
+			return img, nil
+		}
+		if img, err = dir.fetch(ctx, img); err == nil {
+			img.Digest, err = download.Sum(img.Path)
+		}
+		return img, err
+	})
+	return img.Digest, err
+}
+
+// fromFirstSource returns what use makes of the first source that serves, or
+// else the failure of each.
+func fromFirstSource(ctx context.Context, req Request, use func(directory, Image) (Image, error)) (Image, error) {
+	var failures []error
+	for _, source := range append([]Source{{Location: req.Location}}, req.Alternatives...) {
+		if len(failures) > 0 && req.Warn != nil && !req.Offline {
+			req.Warn(fmt.Sprintf("%v; trying %s", failures[len(failures)-1], download.Redact(source.Location)))
+		}
+		attempt := req
+		attempt.Location, attempt.Name = source.Location, cmp.Or(source.Name, req.Name)
+		dir, img, err := locate(ctx, attempt)
+		if err == nil {
+			img, err = use(dir, img)
+		}
+		if err == nil || ctx.Err() != nil {
+			return img, err
+		}
+		failures = append(failures, err)
 	}
-	if img, err = dir.fetch(ctx, img); err != nil {
-		return "", err
-	}
-	return download.Sum(img.Path)
+	return Image{}, errors.Join(failures...)
 }
 
 func locate(ctx context.Context, req Request) (directory, Image, error) {
@@ -85,7 +122,7 @@ func locate(ctx context.Context, req Request) (directory, Image, error) {
 		}
 		img.Name = names[0]
 	}
-	if img.Digest == "" && req.Sums != "" {
+	if img.Digest == "" && len(req.Sums) > 0 {
 		if img.Digest, err = dir.publishedDigest(ctx, img.Name); err != nil {
 			return dir, Image{}, &SumsError{err}
 		}
@@ -189,25 +226,4 @@ func (d directory) readList(ctx context.Context, name string) ([]byte, error) {
 		return nil, errTooLarge
 	}
 	return os.ReadFile(place)
-}
-
-func (d directory) publishedDigest(ctx context.Context, image string) (string, error) {
-	lists, err := d.find(ctx, strings.ReplaceAll(d.req.Sums, "{file}", image))
-	if err != nil {
-		return "", err
-	}
-	for _, list := range lists {
-		data, err := d.readList(ctx, list)
-		if err != nil {
-			return "", err
-		}
-		digest, err := findSum(data, image, d.req.Keyring)
-		if err == nil {
-			return digest, nil
-		}
-		if !errors.Is(err, errNotListed) {
-			return "", fmt.Errorf("%s in %s: %w", list, d, err)
-		}
-	}
-	return "", fmt.Errorf("%s in %s holds no SHA-256 or SHA-512 sum for %s", strings.Join(lists, ", "), d, image)
 }

@@ -55,14 +55,14 @@ func TestFetch(t *testing.T) {
 		req           Request
 		want, failure string
 	}{
-		{req: Request{Name: "Cloud-*.qcow2", Sums: "Cloud-*-CHECKSUM", Keyring: keyring}, want: "new"},
-		{req: Request{Name: "Cloud-1.9.qcow2", Sums: "{file}.SHA256SUM"}, want: "old"},
-		{req: Request{Location: "/Cloud-1.9.qcow2", Sums: "SHA*5??SUMS"}, want: "old"},
-		{req: Request{Name: "a*.img", Sums: "SHA256SUMS"}, want: "odd"},
-		{req: Request{Name: "Cloud-1.9.qcow2", Sums: "SHA256SUMS"}, failure: "wrong digest"},
-		{req: Request{Name: "Cloud-1.10.qcow2", Sums: "SHA256SUMS"}, failure: "holds no SHA-256"},
-		{req: Request{Name: "Cloud-*.qcow2", Sums: "*-CHECKSUM", Keyring: otherKeyring}, failure: "signature"},
-		{req: Request{Name: "a*.img", Sums: "SHA256SUMS", Keyring: keyring}, failure: "not clearsigned"},
+		{req: Request{Name: "Cloud-*.qcow2", Sums: []string{"Cloud-*-CHECKSUM"}, Keyring: keyring}, want: "new"},
+		{req: Request{Name: "Cloud-1.9.qcow2", Sums: []string{"{file}.SHA256SUM"}}, want: "old"},
+		{req: Request{Location: "/Cloud-1.9.qcow2", Sums: []string{"SHA*5??SUMS"}}, want: "old"},
+		{req: Request{Name: "a*.img", Sums: []string{"SHA256SUMS"}}, want: "odd"},
+		{req: Request{Name: "Cloud-1.9.qcow2", Sums: []string{"SHA256SUMS"}}, failure: "wrong digest"},
+		{req: Request{Name: "Cloud-1.10.qcow2", Sums: []string{"SHA256SUMS"}}, failure: "holds no SHA-256"},
+		{req: Request{Name: "Cloud-*.qcow2", Sums: []string{"*-CHECKSUM"}, Keyring: otherKeyring}, failure: "signature"},
+		{req: Request{Name: "a*.img", Sums: []string{"SHA256SUMS"}, Keyring: keyring}, failure: "not clearsigned"},
 		{req: Request{Name: "Server-*.qcow2"}, failure: "matches Server-*.qcow2"},
 		{req: Request{Name: "../up"}, failure: "not the name of a file"},
 	}
@@ -99,7 +99,7 @@ func FuzzTextFormats(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if digest, err := findSum(data, "f", ""); err == nil && len(digest) != 7+64 && len(digest) != 7+128 {
+		if digest, found := findSum(data, "f"); found && len(digest) != 7+64 && len(digest) != 7+128 {
 			t.Errorf("digest %q", digest)
 		}
 		for _, name := range newestFirst(linkedNames(data), "*") {

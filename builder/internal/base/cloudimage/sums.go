@@ -1,16 +1,12 @@
 package cloudimage
 
 import (
-	"bytes"
+	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"regexp"
 	"strings"
-
-	"github.com/ProtonMail/go-crypto/openpgp"
-	"github.com/ProtonMail/go-crypto/openpgp/clearsign"
 
 	"github.com/ingot/ingot/internal/text/textfile"
 )
@@ -20,23 +16,37 @@ var (
 	bsdSum = regexp.MustCompile(`(?i)^SHA(?:2-)?(?:256|512) ?\((.+)\) ?= ?([0-9a-f]+)$`)
 
 	algorithmByLength = map[int]string{64: "sha256:", 128: "sha512:"}
-
-	errNotListed = errors.New("not listed")
 )
 
-// findSum returns a file's digest from a list in the style of sha256sum or of
-// BSD. Of a clearsigned list, only the signed text counts.
-func findSum(data []byte, file, keyring string) (string, error) {
-	data = textfile.Clean(data)
-	signed, _ := clearsign.Decode(data)
-	if keyring != "" {
-		if err := checkSignature(signed, keyring); err != nil {
-			return "", err
+// publishedDigest returns an image's sum from the first list that has it. A
+// list that is missing or empty is passed over, but one with a bad signature is not.
+func (d directory) publishedDigest(ctx context.Context, image string) (string, error) {
+	var failures []error
+	for _, pattern := range d.req.Sums {
+		lists, err := d.find(ctx, strings.ReplaceAll(pattern, "{file}", image))
+		if err != nil {
+			failures = append(failures, err)
+		}
+		for _, list := range lists {
+			data, err := d.readList(ctx, list)
+			if err != nil {
+				failures = append(failures, err)
+				continue
+			}
+			if data, err = d.trustedText(ctx, list, data); err != nil {
+				return "", fmt.Errorf("%s in %s: %w", list, d, err)
+			}
+			if digest, found := findSum(data, image); found {
+				return digest, nil
+			}
+			failures = append(failures, fmt.Errorf("%s in %s holds no SHA-256 or SHA-512 sum for %s", list, d, image))
 		}
 	}
-	if signed != nil {
-		data = signed.Plaintext
-	}
+	return "", errors.Join(failures...)
+}
+
+// findSum returns a file's digest from a list in the style of sha256sum or of BSD.
+func findSum(data []byte, file string) (digest string, found bool) {
 	lines := textfile.Lines(data)
 	for _, line := range lines {
 		var name, sum string
@@ -47,29 +57,8 @@ func findSum(data []byte, file, keyring string) (string, error) {
 		}
 		isForFile := path.Clean(name) == file || name == "" && len(lines) == 1
 		if algorithm, ok := algorithmByLength[len(sum)]; ok && isForFile {
-			return algorithm + strings.ToLower(sum), nil
+			return algorithm + strings.ToLower(sum), true
 		}
 	}
-	return "", errNotListed
-}
-
-func checkSignature(signed *clearsign.Block, keyring string) error {
-	if signed == nil {
-		return errors.New("the list is not clearsigned")
-	}
-	data, err := os.ReadFile(keyring)
-	if err != nil {
-		return err
-	}
-	keys, err := openpgp.ReadArmoredKeyRing(bytes.NewReader(data))
-	if err != nil {
-		keys, err = openpgp.ReadKeyRing(bytes.NewReader(data))
-	}
-	if err == nil {
-		_, err = signed.VerifySignature(keys, nil)
-	}
-	if err != nil {
-		return fmt.Errorf("check its signature against %s: %w", keyring, err)
-	}
-	return nil
+	return "", false
 }

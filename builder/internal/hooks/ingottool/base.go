@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/ingot/ingot/builder/internal/base/cloudimage"
 	"github.com/ingot/ingot/internal/fetch/download"
@@ -75,12 +76,16 @@ func findCloudImage() (baseSource, error) {
 		return base, nil
 	}
 	base.Location, base.Name = os.Getenv("DIB_CLOUD_IMAGES"), os.Getenv("BASE_IMAGE_FILE")
-	base.Sums, base.Keyring = os.Getenv("DIB_CLOUD_IMAGE_SUMS"), os.Getenv("DIB_CLOUD_IMAGE_KEYRING")
+	base.Sums, base.Keyring = strings.Fields(os.Getenv("DIB_CLOUD_IMAGE_SUMS")), os.Getenv("DIB_CLOUD_IMAGE_KEYRING")
+	for source := range strings.FieldsSeq(os.Getenv("INGOT_CLOUD_IMAGE_SOURCES")) {
+		location, name, _ := strings.Cut(source, "#")
+		base.Alternatives = append(base.Alternatives, cloudimage.Source{Location: location, Name: name})
+	}
 	if base.Location == "" || base.Name == "" {
 		return nil, errors.New("this distribution publishes no image to all; set DIB_LOCAL_IMAGE, " +
 			containerVariable + ", or both DIB_CLOUD_IMAGES and BASE_IMAGE_FILE")
 	}
-	if base.Keyring != "" && base.Sums == "" {
+	if base.Keyring != "" && len(base.Sums) == 0 {
 		return nil, errors.New("DIB_CLOUD_IMAGE_KEYRING has nothing to check; name the signed list in DIB_CLOUD_IMAGE_SUMS")
 	}
 	return base, nil
@@ -95,6 +100,8 @@ func (c cloudBase) key(ctx context.Context) (string, error) {
 }
 
 func (c cloudBase) unpack(ctx context.Context, dir string) error {
+	// The step is stored under the digest that key has noted.
+	c.Identified, c.Warn = notedBase(), warn
 	image, err := cloudimage.Fetch(ctx, cloudimage.Request(c))
 	if err != nil {
 		return c.advise(err)
@@ -110,8 +117,11 @@ func (c cloudBase) unpack(ctx context.Context, dir string) error {
 func (c cloudBase) advise(err error) error {
 	_, lacksSum := errors.AsType[*cloudimage.SumsError](err)
 	switch {
+	case errors.Is(err, cloudimage.ErrSignature):
+		return fmt.Errorf("%w; name the signer's key in DIB_CLOUD_IMAGE_KEYRING, or a sum that you trust in DIB_CLOUD_IMAGE_DIGEST", err)
 	case lacksSum:
-		return fmt.Errorf("%w; name the list of sums in DIB_CLOUD_IMAGE_SUMS, or the image's sum in DIB_CLOUD_IMAGE_DIGEST", err)
+		return fmt.Errorf("%w; check DIB_RELEASE, or name the list of sums in DIB_CLOUD_IMAGE_SUMS or the image's sum in DIB_CLOUD_IMAGE_DIGEST. "+
+			"DIB_CLOUD_IMAGE_SUMS='' builds from the unchecked image, and %s=docker://HOST/NAME from a container image", err, containerVariable)
 	case c.Name == "" && errors.Is(err, os.ErrNotExist):
 		return fmt.Errorf("%w; check DIB_LOCAL_IMAGE", err)
 	case errors.Is(err, cloudimage.ErrNoMatch) || errors.Is(err, download.ErrNotFound):
@@ -121,11 +131,11 @@ func (c cloudBase) advise(err error) error {
 }
 
 func extract(image, dir string) error {
-	return cloudimage.Extract(image, dir, cloudimage.Options{
-		ScratchDir: scratchDir(),
-		Warn:       func(message string) { fmt.Println("Ingot warning:", message) },
-	})
+	return cloudimage.Extract(image, dir, cloudimage.Options{ScratchDir: scratchDir(), Warn: warn})
 }
+
+// warn prints one line, which is how the builder knows a warning.
+func warn(message string) { fmt.Println("Ingot warning:", strings.ReplaceAll(message, "\n", "; ")) }
 
 // extractImage is "extract-image FILE TAR URL CACHED", as other distributions'
 // elements call it. No tarball is made, so the first two go unused.

@@ -19,6 +19,12 @@ func noteBase(digest string) error {
 	return os.WriteFile(filepath.Join(dir, BaseDigestFile), []byte(digest), 0o644)
 }
 
+// notedBase is empty unless --print-key has run in this build.
+func notedBase() string {
+	digest, _ := os.ReadFile(filepath.Join(os.Getenv("TMP_BUILD_DIR"), BaseDigestFile))
+	return string(digest)
+}
+
 // noteBaseFile hashes the file unless its digest is known.
 func noteBaseFile(path, digest string) (err error) {
 	if digest == "" {

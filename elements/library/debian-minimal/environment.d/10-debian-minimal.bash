@@ -8,7 +8,9 @@ export DIB_DEBIAN_COMPONENTS_WS=${DIB_DEBIAN_COMPONENTS//,/ }
 
 # root.d asks the host, and leaves the answer for the phases in the image.
 _debian_hooks=${BASH_SOURCE[0]%/*}/..
-[[ -e $_debian_hooks/debian-mirrors ]] || "$_debian_hooks/find-debian-mirrors" >"$_debian_hooks/debian-mirrors"
+_debian_unplaced=$DIB_RELEASE
+[[ ! ${DIB_DEBIAN_DISTRIBUTION_MIRROR:-}${DIB_DISTRIBUTION_MIRROR:-} ]] || _debian_unplaced=''
+[[ -e $_debian_hooks/debian-mirrors ]] || "$_debian_hooks/find-debian-mirrors" "$_debian_unplaced" >"$_debian_hooks/debian-mirrors"
 mapfile -t _debian_mirrors <"$_debian_hooks/debian-mirrors"
 export DIB_DISTRIBUTION_MIRROR=${DIB_DEBIAN_DISTRIBUTION_MIRROR:-${DIB_DISTRIBUTION_MIRROR:-${_debian_mirrors[0]}}}
 DIB_DEBIAN_SECURITY_MIRROR=${DIB_DEBIAN_SECURITY_MIRROR:-${_debian_mirrors[1]}}
