@@ -47,11 +47,16 @@ var (
 	filesystemModules = map[layout.Type]string{layout.Ext3: "ext2", layout.Ext4: "ext2", layout.VFAT: "fat"}
 )
 
-// describe returns the shell code from which the stand-ins learn the layout.
+// provisionalDisk is what the shims tell of before there is a layout.
+const provisionalDisk = "provisional=1 disk=" + Disk + " table=gpt\n" +
+	"filesystem / " + Disk + "1 ext2 00000000-0000-4000-8000-000000000000 root 00000000-0000-4000-8000-000000000001\n"
+
+// describe returns the shell code from which the shims learn the layout.
 func describe(l *layout.Layout) string {
+	if l == nil {
+		return provisionalDisk
+	}
 	var code strings.Builder
-	common, _ := scripts.ReadFile("standins/layout.bash")
-	code.Write(common)
 	fmt.Fprintf(&code, "disk=%s table=%s bios_dir=%s\n", Disk, tableModules[l.Table], biosDir)
 	if err := disk.CheckBIOS(l); err != nil {
 		fmt.Fprintf(&code, "why_no_bios=%s\n", shellquote.Quote(err.Error()))

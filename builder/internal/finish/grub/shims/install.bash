@@ -1,5 +1,8 @@
 # shellcheck shell=bash disable=SC2154
-grub=${0##*/} && grub=${grub%-install}
+if [[ $provisional ]]; then
+    echo "$grub-install: there is no disk before finalise.d, so nothing is written"
+    exit
+fi
 target='' efi_dir=/boot/efi boot_dir=/boot id='' extra_modules=()
 
 options=$(getopt -q -o fv -l target:,efi-directory:,boot-directory:,bootloader-id:,modules: -- "$@" || true)

@@ -1,6 +1,4 @@
 # shellcheck shell=bash disable=SC2034
-set -euo pipefail
-
 # One entry for each mount, parents first.
 mount_points=() devices=() modules=() uuids=() labels=() partition_uuids=()
 
@@ -26,7 +24,3 @@ relative() {
     path=${path#"${top%/}"}
     echo "${path%/}"
 }
-
-case ${1:-} in
-    -V | --version | --help | --usage) exec "$0.distrib" "$@" ;;
-esac
