@@ -14,6 +14,7 @@ import (
 var identifying = []string{
 	"/var/lib/systemd/random-seed", "/var/lib/systemd/credential.secret", "/var/lib/urandom/random-seed", "/var/lib/random-seed",
 	"/boot/loader/random-seed", "/boot/efi/loader/random-seed", "/efi/loader/random-seed",
+	"/var/lib/NetworkManager/secret_key", "/var/lib/dhcpcd/secret", "/var/lib/dhcpcd/duid",
 	"/etc/nvme/hostid", "/etc/nvme/hostnqn",
 	// These are named by a machine id.
 	"/var/log/journal/" + strings.Repeat("[0-9a-f]", 32),
@@ -32,6 +33,7 @@ func Identity(root rootfs.Root, warn func(string)) error {
 		rewrite(root, "/etc/machine-id", clearID),
 		rewrite(root, "/var/lib/dbus/machine-id", clearID),
 		deferHostKeys(root, warn),
+		deferPackageKeys(root, warn),
 		deferInitiatorName(root),
 	)
 }
@@ -56,7 +58,7 @@ func deferHostKeys(root rootfs.Root, warn func(string)) error {
 		warn("the SSH host keys made during the build are removed, since every node would share them; run ssh-keygen -A before sshd starts")
 		return nil
 	}
-	return runAtBoot(root, "ingot-ssh-host-keys", "/usr/bin/ssh-keygen -A",
+	return runAtBoot(root, "ingot-ssh-host-keys", []string{"/usr/bin/ssh-keygen -A"},
 		"Description=Make any missing SSH host keys",
 		"After=cloud-init.service cloud-init-network.service", "Before=ssh.service sshd.service")
 }
@@ -69,7 +71,7 @@ func deferInitiatorName(root rootfs.Root) error {
 	if !strings.Contains("\n"+string(name), "\nGenerateName=yes") || !root.Has(checks) || !hasSystemd(root) {
 		return nil
 	}
-	return runAtBoot(root, "ingot-iscsi-name", checks,
+	return runAtBoot(root, "ingot-iscsi-name", []string{checks},
 		"Description=Make the iSCSI initiator name if it is missing",
 		// An early start of iscsid must not race with it, nor be held back by it.
 		"DefaultDependencies=no", "After=systemd-remount-fs.service", "Before=iscsid.service cloud-init.service cloud-init-network.service")
@@ -79,12 +81,12 @@ func hasSystemd(root rootfs.Root) bool {
 	return root.Has("/usr/lib/systemd/systemd") || root.Has("/lib/systemd/systemd")
 }
 
-// runAtBoot installs and enables a service that runs one command.
-func runAtBoot(root rootfs.Root, name, command string, unitLines ...string) error {
+// runAtBoot installs and enables a service that runs commands.
+func runAtBoot(root rootfs.Root, name string, commands []string, unitLines ...string) error {
 	const dir = "/etc/systemd/system/"
 	name += ".service"
 	unit := fmt.Sprintf("[Unit]\n%s\nConditionFileIsExecutable=%s\n\n[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=%s\n\n[Install]\nWantedBy=multi-user.target\n",
-		strings.Join(unitLines, "\n"), strings.Fields(command)[0], command)
+		strings.Join(unitLines, "\n"), strings.Fields(commands[0])[0], strings.Join(commands, "\nExecStart="))
 	wanted := dir + "multi-user.target.wants/"
 	err := errors.Join(root.WriteFile(dir+name, []byte(unit), 0o644), root.MkdirAll(wanted), root.Remove(wanted+name))
 	if err != nil {
