@@ -1,0 +1,2 @@
+linux-image-generic:
+  when: DIB_UBUNTU_KERNEL = linux-image-generic
