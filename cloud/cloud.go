@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/ingot/ingot/cloud/internal/enroll"
+	"github.com/ingot/ingot/cloud/internal/exchange"
 	"github.com/ingot/ingot/cloud/internal/glance"
 	"github.com/ingot/ingot/cloud/internal/login"
 )
@@ -32,7 +33,7 @@ func Enroll(ctx context.Context, cloudName string, options EnrollOptions) ([]Enr
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
-	session, err := login.Open(ctx, cloudName)
+	session, err := login.Open(ctx, cloudName, exchange.Policy{})
 	if err != nil {
 		return nil, err
 	}
@@ -45,14 +46,14 @@ func Enroll(ctx context.Context, cloudName string, options EnrollOptions) ([]Enr
 
 // Upload sends an image to Glance, unless it has those bytes under that name.
 // cloudName is as for Enroll. A result comes with an error only if the image is
-// ready and an older one could not be deleted.
+// ready and an older one could not be hidden or deleted.
 func Upload(ctx context.Context, cloudName string, options UploadOptions) (*UploadResult, error) {
 	plan, err := glance.NewPlan(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	defer plan.Close()
-	session, err := login.Open(ctx, cloudName)
+	session, err := login.Open(ctx, cloudName, exchange.Policy{Attempts: options.Attempts, Notice: options.Notice})
 	if err != nil {
 		return nil, err
 	}

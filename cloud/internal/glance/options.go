@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/google/uuid"
 )
 
 // Options describes one upload. Only File and Name are needed.
@@ -27,6 +29,15 @@ type Options struct {
 	Import bool
 	// Replace deletes the project's older images of this name after a success.
 	Replace bool
+	// Keep, unless 0, is how many images of this name stay, the new one included.
+	// The others are hidden, or with DeleteOlder deleted.
+	Keep        int
+	DeleteOlder bool
+	// Stores replaces Glance's default store. More than one needs Import.
+	Stores []string
+	// SigningKey is a file with a private key, and CertificateID the id of its
+	// certificate in the cloud's key manager.
+	SigningKey, CertificateID string
 	// Attempts is how often each step is tried; 0 is the default.
 	Attempts int
 	// Notice gets lines for the user. It may be nil, and so may Progress.
@@ -58,8 +69,18 @@ func (o Options) Check() error {
 		return errors.New("--kernel and --ramdisk go together")
 	case !slices.Contains([]string{"", "private", "shared", "community", "public"}, o.Visibility):
 		return fmt.Errorf("the visibility is %q, and must be private, shared, community or public", o.Visibility)
-	case min(o.MinDiskGiB, o.MinRAMMiB, o.Attempts) < 0:
-		return errors.New("--min-disk, --min-ram and --attempts cannot be negative")
+	case min(o.MinDiskGiB, o.MinRAMMiB, o.Attempts, o.Keep) < 0:
+		return errors.New("--min-disk, --min-ram, --attempts and --keep cannot be negative")
+	case o.Replace && o.Keep > 0:
+		return errors.New("--replace means --keep 1 --delete-older; give one or the other")
+	case o.DeleteOlder && o.Keep == 0:
+		return errors.New("--delete-older needs --keep, to say how many stay")
+	case len(o.Stores) > 1 && !o.Import:
+		return errors.New("a plain upload goes to one store; add --import for several")
+	case (o.SigningKey == "") != (o.CertificateID == ""):
+		return errors.New("--sign-key-path and --sign-cert-id go together")
+	case o.CertificateID != "" && uuid.Validate(o.CertificateID) != nil:
+		return errors.New("--sign-cert-id must be the UUID that ends the certificate's address in the key manager")
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Properties)) {
 		if advice := fields[name]; advice != "" {

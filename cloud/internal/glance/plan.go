@@ -30,6 +30,8 @@ const (
 // Plan is the files to send, with what Glance is to know of them.
 type Plan struct {
 	options Options
+	// signer is nil if nothing is to be signed.
+	signer *signer
 	// The kernel and ramdisk are nil for an image that boots by itself.
 	image, kernel, ramdisk *part
 }
@@ -52,6 +54,11 @@ func NewPlan(ctx context.Context, options Options) (_ *Plan, err error) {
 		options.Progress = func(string, int64, int64) {}
 	}
 	p := &Plan{options: options}
+	if options.SigningKey != "" {
+		if p.signer, err = newSigner(options.SigningKey, options.CertificateID); err != nil {
+			return nil, err
+		}
+	}
 	if err = p.addImage(ctx); err == nil {
 		err = p.addKernelAndRamdisk(ctx)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
 
+	"github.com/ingot/ingot/cloud/internal/exchange"
 	"github.com/ingot/ingot/internal/fetch/pace"
 	"github.com/ingot/ingot/internal/fetch/retry"
 )
@@ -29,17 +30,18 @@ type Result struct {
 	Created   bool   `json:"created"`
 	KernelID  string `json:"kernel_id,omitempty"`
 	RamdiskID string `json:"ramdisk_id,omitempty"`
-	// Older and Deleted hold the ids of the project's other images of this name.
+	// Older holds the ids of the project's other images of this name that stay.
+	// Deleted and Hidden hold those that do not, and their kernels and ramdisks.
 	Older   []string `json:"older"`
 	Deleted []string `json:"deleted"`
+	Hidden  []string `json:"hidden"`
 }
-
-const defaultAttempts = 5
 
 type uploader struct {
 	Options
 	client  *gophercloud.ServiceClient
 	project string
+	signer  *signer
 	// made has the ids that this run has taken, and must delete if it fails.
 	made []string
 }
@@ -47,7 +49,7 @@ type uploader struct {
 // Upload makes the plan's images in a project. After a failure, none of those
 // that it made remain, or the error names them.
 func (p *Plan) Upload(ctx context.Context, client *gophercloud.ServiceClient, project string) (*Result, error) {
-	u := &uploader{Options: p.options, client: client, project: project}
+	u := &uploader{Options: p.options, client: client, project: project, signer: p.signer}
 	result, err := u.publishAll(ctx, p)
 	if err != nil {
 		if ctx.Err() != nil {
@@ -60,18 +62,32 @@ func (p *Plan) Upload(ctx context.Context, client *gophercloud.ServiceClient, pr
 	if err := u.discardAll(ctx); err != nil {
 		u.Notice(err.Error())
 	}
-	for u.Replace && len(result.Older) > 0 {
-		id := result.Older[0]
-		if err := u.delete(ctx, id); err != nil {
-			return result, fmt.Errorf("the new image %s is ready, but the older %s remains: %w", result.ID, id, err)
-		}
-		result.Older, result.Deleted = result.Older[1:], append(result.Deleted, id)
+	if err := u.retireOlder(ctx, result); err != nil {
+		return result, fmt.Errorf("the new image %s is ready, but %w", result.ID, err)
 	}
 	return result, nil
 }
 
+var advice = map[int]string{
+	http.StatusUnauthorized:          "the login is no longer valid",
+	http.StatusForbidden:             "the cloud's policy forbids this to the account; most clouds keep public images for administrators",
+	http.StatusUnsupportedMediaType:  "the cloud's inspection of the file has refused it; try it as raw or as a plain qcow2",
+	http.StatusRequestEntityTooLarge: "the project's quota or the cloud's store is full, or the image is too large; delete images, or ask the operator for more",
+}
+
+func (u *uploader) retry(ctx context.Context, step func() error) error {
+	err := exchange.Policy{Attempts: u.Attempts, Notice: u.Notice}.Do(ctx, step)
+	if advice := advice[exchange.Status(err)]; advice != "" && !strings.Contains(err.Error(), advice) {
+		return fmt.Errorf("%s: %w", advice, err)
+	}
+	return err
+}
+
 func (u *uploader) publishAll(ctx context.Context, p *Plan) (*Result, error) {
 	if err := u.checkImport(ctx); err != nil {
+		return nil, err
+	}
+	if err := u.checkStores(ctx); err != nil {
 		return nil, err
 	}
 	properties := p.image.metadata.Properties
@@ -94,15 +110,15 @@ func (u *uploader) publishAll(ctx context.Context, p *Plan) (*Result, error) {
 }
 
 func (u *uploader) publish(ctx context.Context, p *part) (*Result, error) {
-	namesakes, err := u.list(ctx, p.metadata.Name)
+	namesakes, err := u.namesakes(ctx, p.metadata.Name)
 	if err != nil {
 		return nil, fmt.Errorf("listing the images named %q: %w", p.metadata.Name, err)
 	}
-	result := &Result{Name: p.metadata.Name, Size: p.Size(), SHA256: p.hashes["sha256"], Older: []string{}, Deleted: []string{}}
+	result := &Result{Name: p.metadata.Name, Size: p.Size(), SHA256: p.hashes["sha256"], Older: []string{}, Deleted: []string{}, Hidden: []string{}}
 	var image *images.Image
 	for i, namesake := range namesakes {
 		switch {
-		case image == nil && p.isIn(ctx, &namesake):
+		case image == nil && u.isInStores(&namesake) && (u.signer == nil || u.signer.hasSigned(p, &namesake)) && p.isIn(ctx, &namesake):
 			image = &namesakes[i]
 		case namesake.Status == images.ImageStatusActive || namesake.Status == images.ImageStatusDeactivated:
 			// One in any other state may be somebody's upload under way.
@@ -124,18 +140,24 @@ func (u *uploader) publish(ctx context.Context, p *part) (*Result, error) {
 	return result, nil
 }
 
-// list returns the project's own images of a name, newest first.
-func (u *uploader) list(ctx context.Context, name string) (found []images.Image, err error) {
+// list returns the project's own images, newest first.
+func (u *uploader) list(ctx context.Context, filter images.ListOpts) (found []images.Image, err error) {
+	filter.Owner = u.project
 	err = u.retry(ctx, func() error {
-		// Without "eq:", Glance takes what comes before a colon for an operator.
-		pages, err := images.List(u.client, images.ListOpts{Name: "eq:" + name, Owner: u.project}).AllPages(ctx)
+		pages, err := images.List(u.client, filter).AllPages(ctx)
 		if err == nil {
 			found, err = images.ExtractImages(pages)
 		}
 		return err
 	})
+	return slices.DeleteFunc(found, func(image images.Image) bool { return image.Owner != u.project }), err
+}
+
+func (u *uploader) namesakes(ctx context.Context, name string) ([]images.Image, error) {
+	// Without "eq:", Glance takes what comes before a colon for an operator.
+	found, err := u.list(ctx, images.ListOpts{Name: "eq:" + name})
 	// MySQL compares names without regard to letter case.
-	return slices.DeleteFunc(found, func(image images.Image) bool { return image.Name != name || image.Owner != u.project }), err
+	return slices.DeleteFunc(found, func(image images.Image) bool { return image.Name != name }), err
 }
 
 // isIn reports whether an image holds the part's bytes, ready for use.
@@ -159,7 +181,12 @@ func (p *part) isIn(ctx context.Context, image *images.Image) bool {
 func (u *uploader) create(ctx context.Context, p *part) (image *images.Image, err error) {
 	// With an id of our choice, even an image whose answer was lost can be deleted.
 	metadata := p.metadata
-	metadata.ID = uuid.NewString()
+	metadata.ID, metadata.Properties = uuid.NewString(), maps.Clone(metadata.Properties)
+	if u.signer != nil {
+		if err := u.signer.sign(p, metadata.Properties); err != nil {
+			return nil, fmt.Errorf("signing: %w", err)
+		}
+	}
 	u.made = append(u.made, metadata.ID)
 	defer func() {
 		if err != nil && ctx.Err() == nil && isGone(images.Delete(ctx, u.client, metadata.ID).Err) {
@@ -182,6 +209,9 @@ func (u *uploader) create(ctx context.Context, p *part) (image *images.Image, er
 
 func (u *uploader) verify(ctx context.Context, image *images.Image, p *part) error {
 	if u.Import && image.DiskFormat != p.metadata.DiskFormat {
+		if u.signer != nil {
+			return fmt.Errorf("the cloud has converted it to %s, which voids the signature; upload it in that format", image.DiskFormat)
+		}
 		u.Notice(fmt.Sprintf("the cloud has converted %s to %s, so the hashes cannot be compared", p.Path, image.DiskFormat))
 		return nil
 	}

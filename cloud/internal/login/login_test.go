@@ -11,9 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/ingot/ingot/cloud/internal/exchange"
 )
 
-// The server is a stand-in for Keystone that records the login; the slow tests use a real one.
+// The server is a mock of Keystone that records the login; the slow tests use a real one.
 func TestSettings(t *testing.T) {
 	var body string
 	keystone := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -47,21 +49,17 @@ func TestSettings(t *testing.T) {
 		user + "PASSWORD=wrong":                                              "refused the login",
 		user + "CACERT=":                                                     "name its CA",
 		user + "CACERT=,INSECURE=true":                                       `"name":"u"`,
-		"AUTH_URL=":                                                          "source an openrc file",
+		"AUTH_URL=,CLIENT_CONFIG_FILE=":                                      "source an openrc file",
 	} {
 		t.Run(variables, func(t *testing.T) {
-			for _, variable := range os.Environ() {
-				if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "OS_") {
-					t.Setenv(name, "")
-				}
-			}
+			clearVariables(t)
 			common := []string{"AUTH_URL=" + keystone.URL + "/v3", "CACERT=" + dir + "/ca", "CLIENT_CONFIG_FILE=" + dir + "/clouds.yaml"}
 			for _, variable := range append(common, strings.Split(variables, ",")...) {
 				name, value, _ := strings.Cut(variable, "=")
 				t.Setenv("OS_"+name, value)
 			}
 			body = ""
-			if _, err := Open(t.Context(), ""); !strings.Contains(fmt.Sprint(body, err), want) {
+			if _, err := Open(t.Context(), "", exchange.Policy{}); !strings.Contains(fmt.Sprint(body, err), want) {
 				t.Errorf("got %s %v, want %s", body, err, want)
 			}
 		})

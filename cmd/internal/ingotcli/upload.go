@@ -10,6 +10,7 @@ import (
 
 	"github.com/ingot/ingot/cloud"
 	"github.com/ingot/ingot/cmd/internal/console"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 func uploadCommand() *cli.Command {
@@ -31,6 +32,11 @@ func uploadCommand() *cli.Command {
 			&cli.StringFlag{Name: "ramdisk", TakesFile: true, Usage: "upload and link the ramdisk in `FILE`"},
 			&cli.BoolFlag{Name: "import", Usage: "use the import workflow (glance-direct)"},
 			&cli.BoolFlag{Name: "replace", Usage: "delete older images of this name once the new one is active"},
+			&cli.IntFlag{Name: "keep", DefaultText: "all", Usage: "keep the newest `N` images of this name, and hide the others"},
+			&cli.BoolFlag{Name: "delete-older", Usage: "delete the images that --keep would hide"},
+			&cli.StringSliceFlag{Name: "store", Usage: "put the image in Glance's store `ID`; several need --import"},
+			&cli.StringFlag{Name: "sign-key-path", TakesFile: true, Usage: "sign with the private key in `FILE`"},
+			&cli.StringFlag{Name: "sign-cert-id", Usage: "the `UUID` of that key's certificate in the cloud's key manager"},
 			&cli.IntFlag{Name: "attempts", Value: 5, Usage: "try each step `N` times"},
 			&cli.BoolFlag{Name: "json", Usage: "print the result as JSON"},
 			cloudFlag(),
@@ -51,7 +57,7 @@ func upload(c *cli.Context) error {
 	if result == nil {
 		return err
 	}
-	for _, line := range uploadSummary(result) {
+	for _, line := range uploadSummary(result, options.Keep > 0) {
 		options.Notice(line)
 	}
 	if c.Bool("json") {
@@ -67,6 +73,11 @@ func uploadOptions(c *cli.Context) (cloud.UploadOptions, error) {
 		Visibility: strings.ToLower(c.String("visibility")), Properties: map[string]string{}, Tags: c.StringSlice("tag"),
 		MinDiskGiB: c.Int("min-disk"), MinRAMMiB: c.Int("min-ram"),
 		Import: c.Bool("import"), Replace: c.Bool("replace"), Attempts: c.Int("attempts"),
+		Keep: c.Int("keep"), DeleteOlder: c.Bool("delete-older"), Stores: textfile.Items(c.StringSlice("store")...),
+		SigningKey: c.String("sign-key-path"), CertificateID: strings.TrimSpace(c.String("sign-cert-id")),
+	}
+	if c.IsSet("keep") && options.Keep == 0 {
+		return options, errors.New("--keep counts the new image, so it must be at least 1")
 	}
 	if c.NArg() != 1 {
 		return options, errors.New("name one file")
@@ -81,7 +92,7 @@ func uploadOptions(c *cli.Context) (cloud.UploadOptions, error) {
 	return options, options.Check()
 }
 
-func uploadSummary(r *cloud.UploadResult) []string {
+func uploadSummary(r *cloud.UploadResult, keeping bool) []string {
 	lines := []string{fmt.Sprintf("%s is in Glance already, with the same bytes", r.Name)}
 	if r.Created {
 		lines[0] = fmt.Sprintf("%s is active (%s, %d MiB)", r.Name, r.DiskFormat, (r.Size+1<<20-1)>>20)
@@ -89,7 +100,10 @@ func uploadSummary(r *cloud.UploadResult) []string {
 	if len(r.Deleted) > 0 {
 		lines = append(lines, "deleted the older "+strings.Join(r.Deleted, " "))
 	}
-	if len(r.Older) > 0 {
+	if len(r.Hidden) > 0 {
+		lines = append(lines, "hid the older "+strings.Join(r.Hidden, " "))
+	}
+	if len(r.Older) > 0 && !keeping {
 		lines = append(lines, "other images have this name too, and --replace would delete them: "+strings.Join(r.Older, " "))
 	}
 	return lines

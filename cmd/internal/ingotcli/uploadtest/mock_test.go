@@ -33,7 +33,7 @@ type mock struct {
 	images []image // newest first
 	// before may answer a request itself, and then returns true.
 	before func(w http.ResponseWriter, r *http.Request) bool
-	// importing changes an image each time it is read during an import.
+	// importing changes an image each time it is read while the cloud imports or saves it.
 	importing func(image)
 	taskError string
 	routes    *http.ServeMux
@@ -137,6 +137,9 @@ func (m *mock) route() {
 	m.handle("GET /v2/info/import", func(w http.ResponseWriter, _ *http.Request, _ []byte, _ image) {
 		reply(w, http.StatusOK, json.RawMessage(`{"import-methods": {"value": ["glance-direct"]}}`))
 	})
+	m.handle("GET /v2/info/stores", func(w http.ResponseWriter, _ *http.Request, _ []byte, _ image) {
+		reply(w, http.StatusOK, json.RawMessage(`{"stores": [{"id": "ceph", "default": "true"}, {"id": "edge"}]}`))
+	})
 	m.handle("POST /v2/images", func(w http.ResponseWriter, _ *http.Request, body []byte, _ image) {
 		made := image{"status": "queued", "owner": project, "visibility": "shared"}
 		_ = json.Unmarshal(body, &made)
@@ -145,7 +148,7 @@ func (m *mock) route() {
 	})
 	m.handle("GET /v2/images/{id}", func(w http.ResponseWriter, _ *http.Request, _ []byte, i image) {
 		reply(w, http.StatusOK, i)
-		if i["status"] == "importing" {
+		if i["status"] == "importing" || i["status"] == "saving" && i["size"] != nil {
 			m.importing(i)
 		}
 	})
@@ -173,13 +176,15 @@ func (m *mock) route() {
 		w.WriteHeader(http.StatusNoContent)
 	})
 	for path, status := range map[string]string{"file": "active", "stage": "uploading"} {
-		m.handle("PUT /v2/images/{id}/"+path, func(w http.ResponseWriter, _ *http.Request, body []byte, i image) {
-			store(i, body, status)
+		m.handle("PUT /v2/images/{id}/"+path, func(w http.ResponseWriter, r *http.Request, body []byte, i image) {
+			store(i, body, status)["stores"] = r.Header.Get("X-Image-Meta-Store")
 			w.WriteHeader(http.StatusNoContent)
 		})
 	}
-	m.handle("POST /v2/images/{id}/import", func(w http.ResponseWriter, _ *http.Request, _ []byte, i image) {
-		i["status"] = "importing"
+	m.handle("POST /v2/images/{id}/import", func(w http.ResponseWriter, _ *http.Request, body []byte, i image) {
+		var request struct{ Stores []string }
+		_ = json.Unmarshal(body, &request)
+		i["status"], i["stores"] = "importing", strings.Join(request.Stores, ",")
 		w.WriteHeader(http.StatusAccepted)
 	})
 }
@@ -199,7 +204,7 @@ func (m *mock) list(w http.ResponseWriter, r *http.Request, _ []byte, _ image) {
 	name, _ := strings.CutPrefix(query.Get("name"), "eq:")
 	page := map[string]any{"images": []image{}}
 	for _, i := range m.images[m.index(query.Get("marker"))+1:] {
-		if strings.EqualFold(i["name"].(string), name) {
+		if (name == "" || strings.EqualFold(i["name"].(string), name)) && (i["os_hidden"] == true) == query.Has("os_hidden") {
 			query.Set("marker", i["id"].(string))
 			page["images"], page["next"] = []image{i}, "/v2/images?"+query.Encode()
 			break

@@ -157,6 +157,15 @@ func (m *mock) loseAnswer(_ http.ResponseWriter, r *http.Request) {
 	panic(http.ErrAbortHandler)
 }
 
+// timeOut is a proxy that loses patience while Glance writes to its store.
+func (m *mock) timeOut(w http.ResponseWriter, r *http.Request) {
+	m.routes.ServeHTTP(httptest.NewRecorder(), r)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.images[0]["status"] = "saving"
+	w.WriteHeader(http.StatusGatewayTimeout)
+}
+
 func (m *mock) damage(w http.ResponseWriter, r *http.Request) {
 	r.Body = io.NopCloser(io.MultiReader(strings.NewReader("x"), r.Body))
 	m.routes.ServeHTTP(w, r)
@@ -173,12 +182,24 @@ func TestFaults(t *testing.T) {
 		"lost creation":    {func(m *mock) { m.fail(1, "POST", "/images", m.loseAnswer) }, 0, "trying again"},
 		"lost last answer": {func(m *mock) { m.fail(always, "PUT", "/file", m.loseAnswer) }, 0, "is active"},
 		"busy":             {func(m *mock) { m.fail(2, "GET", "/images", answer(503)) }, 0, "503 Service Unavailable (from the proxy); trying again"},
-		"expired token":    {func(m *mock) { m.fail(1, "PUT", "/file", answer(401)) }, 0, "the token expired"},
-		"damaged once":     {func(m *mock) { m.fail(1, "PUT", "/file", m.damage) }, 0, "damaged on the way"},
-		"always cut":       {func(m *mock) { m.fail(always, "PUT", "/file", cut) }, 1, "gave up after 5 attempts: the connection to 127.0.0.1:"},
-		"always damaged":   {func(m *mock) { m.fail(always, "PUT", "/file", m.damage) }, 1, "its sha512 is"},
-		"full quota":       {func(m *mock) { m.fail(1, "PUT", "/file", quotaFull) }, 1, "for more: the server answered 413 Request Entity Too Large (Image exceeds the storage quota: 5 bytes remain.)"},
-		"forbidden":        {func(m *mock) { m.fail(1, "POST", "/images", answer(403)) }, 1, "policy forbids"},
+		"Keystone is busy": {func(m *mock) { m.fail(2, "POST", "/tokens", answer(503)) }, 0, "trying again"},
+		"Keystone is busy when the token expires": {func(m *mock) {
+			m.fail(1, "POST", "/tokens", answer(503))
+			m.fail(1, "POST", "/tokens", m.routes.ServeHTTP)
+			m.fail(1, "GET", "/images", answer(401))
+		}, 0, "renewing the login"},
+		"no version page":  {func(m *mock) { m.fail(always, "GET", "/", answer(503)) }, 0, "is active"},
+		"504 while saving": {func(m *mock) { m.fail(always, "PUT", "/file", m.timeOut) }, 0, "waiting for the cloud to save"},
+		"504, and the saving fails": {func(m *mock) {
+			m.fail(always, "PUT", "/file", m.timeOut)
+			m.importing = func(i image) { i["status"] = "queued" }
+		}, 1, "gave up after 5 attempts: the server answered 504"},
+		"expired token":  {func(m *mock) { m.fail(1, "PUT", "/file", answer(401)) }, 0, "the token expired"},
+		"damaged once":   {func(m *mock) { m.fail(1, "PUT", "/file", m.damage) }, 0, "damaged on the way"},
+		"always cut":     {func(m *mock) { m.fail(always, "PUT", "/file", cut) }, 1, "gave up after 5 attempts: the connection to 127.0.0.1:"},
+		"always damaged": {func(m *mock) { m.fail(always, "PUT", "/file", m.damage) }, 1, "its sha512 is"},
+		"full quota":     {func(m *mock) { m.fail(1, "PUT", "/file", quotaFull) }, 1, "for more: the server answered 413 Request Entity Too Large (Image exceeds the storage quota: 5 bytes remain.)"},
+		"forbidden":      {func(m *mock) { m.fail(1, "POST", "/images", answer(403)) }, 1, "policy forbids"},
 		"cut, and the first deletion too": {func(m *mock) {
 			m.fail(always, "PUT", "/file", cut)
 			m.fail(2, "DELETE", "", answer(503))
@@ -292,6 +313,12 @@ func TestBadInputIsFoundBeforeTheLogin(t *testing.T) {
 		{"empty.raw --name n --tag " + strings.Repeat("t", 256), 2, "limit of 255"},
 		{"empty.raw --name n --visibility open", 2, "must be private"},
 		{"empty.raw --name n --kernel k", 2, "go together"},
+		{"empty.raw --name n --keep 0", 2, "at least 1"},
+		{"empty.raw --name n --delete-older", 2, "needs --keep"},
+		{"empty.raw --name n --store a,b", 2, "add --import"},
+		{"empty.raw --name n --sign-key-path k", 2, "go together"},
+		{"empty.raw --name n --sign-key-path k --sign-cert-id mine", 2, "must be the UUID"},
+		{"empty.raw --name n --sign-key-path root.tar --sign-cert-id " + certificateID, 1, "no private key"},
 		{"absent.raw --name n", 1, "absent.raw: no such file"},
 		{". --name n", 1, "not a regular file"},
 		{"empty.raw --name n", 1, "is empty"},

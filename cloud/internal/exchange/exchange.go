@@ -1,4 +1,5 @@
-package glance
+// Package exchange makes requests to a cloud that is sometimes away.
+package exchange
 
 import (
 	"cmp"
@@ -8,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"html"
-	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
@@ -20,40 +20,50 @@ import (
 	"github.com/ingot/ingot/internal/fetch/retry"
 )
 
-// retry repeats a step that may go better next time, and words its error.
-func (u *uploader) retry(ctx context.Context, step func() error) error {
+const defaultAttempts = 5
+
+// Policy says how often a step is tried; 0 is the default.
+type Policy struct {
+	Attempts int
+	// Notice hears of each new attempt. It may be nil.
+	Notice func(line string)
+}
+
+// Do repeats a step that may go better next time, and words its error.
+func (p Policy) Do(ctx context.Context, step func() error) error {
 	var last error
-	return retry.Policy{Attempts: cmp.Or(u.Attempts, defaultAttempts), Backoff: pace.Cloud.Backoff}.Do(ctx, func() error {
-		if last != nil {
-			u.Notice(fmt.Sprintf("%v; trying again", last))
+	return retry.Policy{Attempts: cmp.Or(p.Attempts, defaultAttempts), Backoff: pace.Cloud.Backoff}.Do(ctx, func() error {
+		if last != nil && p.Notice != nil {
+			p.Notice(fmt.Sprintf("%v; trying again", last))
 		}
-		last = explain(step())
+		last = Explain(step())
 		return last
 	})
 }
 
-var advice = map[int]string{
-	http.StatusUnauthorized:          "the login is no longer valid",
-	http.StatusForbidden:             "the cloud's policy forbids this to the account; most clouds keep public images for administrators",
-	http.StatusUnsupportedMediaType:  "the cloud's inspection of the file has refused it; try it as raw or as a plain qcow2",
-	http.StatusRequestEntityTooLarge: "the project's quota or the cloud's store is full, or the image is too large; delete images, or ask the operator for more",
+// Status returns the HTTP status behind an error of Do or Explain, or 0.
+func Status(err error) int {
+	if status, ok := errors.AsType[*retry.StatusError](err); ok {
+		return status.Code
+	}
+	return 0
 }
 
-func explain(err error) error {
-	// gophercloud's wrapper hides the cause from errors.As.
+// Explain words an error of gophercloud, in a form that retry.MayPass can judge.
+func Explain(err error) error {
+	// gophercloud's wrappers hide the cause from errors.As.
+	if expired, ok := errors.AsType[*gophercloud.ErrUnableToReauthenticate](err); ok {
+		return fmt.Errorf("renewing the login: %w", Explain(expired.ErrReauth))
+	}
 	if renewed, ok := errors.AsType[*gophercloud.ErrErrorAfterReauthentication](err); ok {
 		err = renewed.ErrOriginal
 	}
 	if answer, ok := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err); ok {
 		status := retry.Status(answer.Actual, answer.ResponseHeader)
-		err = status
 		if reason := reasonIn(answer.Body); reason != "" {
-			err = fmt.Errorf("%w (%s)", status, reason)
+			return fmt.Errorf("%w (%s)", status, reason)
 		}
-		if advice[status.Code] != "" {
-			err = fmt.Errorf("%s: %w", advice[status.Code], err)
-		}
-		return err
+		return status
 	}
 	if request, ok := errors.AsType[*url.Error](err); ok && !errors.Is(err, context.Canceled) {
 		host := request.URL
@@ -79,10 +89,11 @@ func reasonIn(body []byte) string {
 	if json.Unmarshal(body, &answer) != nil {
 		answer.Message = statusLine.ReplaceAllString(string(body), "")
 	}
-	return plainText(html.UnescapeString(markup.ReplaceAllString(answer.Message, " ")))
+	return PlainText(html.UnescapeString(markup.ReplaceAllString(answer.Message, " ")))
 }
 
-func plainText(text string) string {
+// PlainText makes a server's words safe for one line of a terminal.
+func PlainText(text string) string {
 	words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 	return fmt.Sprintf("%.500s", strings.Join(words, " "))
 }
