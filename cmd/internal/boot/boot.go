@@ -45,6 +45,8 @@ type Options struct {
 	Stdout, Stderr io.Writer
 	// Notice gets lines for the user.
 	Notice func(string)
+	// Progress, if set, often gets the state of the boot in Run, and nothing once it is over.
+	Progress func(status string)
 }
 
 // ErrTimeout says that Options.Timeout has passed.

@@ -16,10 +16,12 @@ var errOutput = errors.New("writing the command's output")
 
 // conversation is the host's side of a job. Its streams end when QEMU does.
 type conversation struct {
-	output  io.ReadWriter
-	errors  io.Reader
-	mark    string
-	abort   func(error)
+	output io.ReadWriter
+	errors io.Reader
+	mark   string
+	abort  func(error)
+	// booted, if set, is called before the command's first output.
+	booted  func()
 	started atomic.Bool
 }
 
@@ -29,6 +31,9 @@ func (c *conversation) hold(job string, stdout, stderr io.Writer) (status int, e
 	var turn sync.Mutex
 	passTo := func(w io.Writer) func([]byte) {
 		return func(data []byte) {
+			if c.booted != nil && len(data) > 0 {
+				c.booted()
+			}
 			turn.Lock()
 			defer turn.Unlock()
 			if _, err := w.Write(data); err != nil {
@@ -45,7 +50,9 @@ func (c *conversation) hold(job string, stdout, stderr io.Writer) (status int, e
 		if err := readToMark(output, c.mark, func([]byte) {}); err != nil {
 			return err
 		}
-		c.started.Store(true)
+		if c.started.Store(true); c.booted != nil {
+			c.booted()
+		}
 		if err := readToMark(output, c.mark, passTo(stdout)); err != nil {
 			return err
 		}

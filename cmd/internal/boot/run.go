@@ -51,8 +51,10 @@ func Run(ctx context.Context, options Options, command string) (int, error) {
 	var screen screen
 	var watcher sync.WaitGroup
 	watcher.Go(func() { screen.watch(ours[0], m.ConsoleLog, abort) })
-	c := conversation{output: ours[1], errors: ours[2], mark: rand.Text(), abort: abort}
+	c := conversation{output: ours[1], errors: ours[2], mark: rand.Text(), abort: abort,
+		booted: showProgress(ctx, &screen, m.Progress)}
 	status, err := c.hold(job(undo, command, c.mark), m.Stdout, m.Stderr)
+	c.booted()
 	cause := context.Cause(ctx)
 	abort(nil)
 	_ = cmd.Wait()

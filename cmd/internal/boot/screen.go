@@ -6,6 +6,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -29,7 +30,10 @@ var deadEnds = []struct{ text, meaning string }{
 var escapeSequence = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|[\]P][^\a\x1b]*(\a|\x1b\\)?|.)`)
 
 // screen is the end of what the guest wrote to its serial port.
-type screen struct{ recent []byte }
+type screen struct {
+	mu     sync.Mutex
+	recent []byte
+}
 
 func (s *screen) watch(console io.Reader, log io.Writer, abort func(error)) {
 	const longestDeadEnd = 64
@@ -38,7 +42,9 @@ func (s *screen) watch(console io.Reader, log io.Writer, abort func(error)) {
 		if log != nil {
 			_, _ = log.Write(buffer[:n])
 		}
+		s.mu.Lock()
 		s.recent = append(s.recent[max(0, len(s.recent)-screenBytes):], buffer[:n]...)
+		s.mu.Unlock()
 		for _, end := range deadEnds {
 			if bytes.Contains(s.recent[max(0, len(s.recent)-n-longestDeadEnd):], []byte(end.text)) {
 				abort(fmt.Errorf("the boot failed: %s", end.meaning))
@@ -50,10 +56,11 @@ func (s *screen) watch(console io.Reader, log io.Writer, abort func(error)) {
 	}
 }
 
-// end returns the last lines, without anything that would steer a terminal.
-func (s *screen) end() string {
+// lines leaves out anything that would steer a terminal.
+func (s *screen) lines() (lines []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	text := escapeSequence.ReplaceAllString(strings.ToValidUTF8(string(s.recent), ""), "")
-	var lines []string
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		line = strings.Map(func(r rune) rune {
 			if unicode.IsPrint(r) {
@@ -62,11 +69,16 @@ func (s *screen) end() string {
 			return ' '
 		}, line)
 		if line = strings.TrimRight(line, " "); line != "" {
-			lines = append(lines, "  "+line)
+			lines = append(lines, line)
 		}
 	}
+	return lines
+}
+
+func (s *screen) end() string {
+	lines := s.lines()
 	if len(lines) == 0 {
 		return "the guest wrote nothing to its serial console"
 	}
-	return "the end of the console:\n" + strings.Join(lines[max(0, len(lines)-shownLines):], "\n")
+	return "the end of the console:\n  " + strings.Join(lines[max(0, len(lines)-shownLines):], "\n  ")
 }

@@ -49,6 +49,18 @@ func (m *Meter) Progress(task string, done, total int64) {
 	m.shown = time.Now()
 }
 
+// Status shows the state of work that has no measure. Empty text removes it.
+func (m *Meter) Status(text string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.width > 0 {
+		fmt.Fprint(m.out, eraseLine+fit(text, m.width-1))
+	} else if text != "" && time.Since(m.shown) >= logLineInterval {
+		fmt.Fprintln(m.out, "ingot:", text)
+		m.shown = time.Now()
+	}
+}
+
 // Println writes a line in place of the bar.
 func (m *Meter) Println(line string) { m.write(line + "\n") }
 

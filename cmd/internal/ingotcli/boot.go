@@ -15,6 +15,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/ingot/ingot/cmd/internal/boot"
+	"github.com/ingot/ingot/cmd/internal/console"
 	"github.com/ingot/ingot/internal/host/arch"
 	"github.com/ingot/ingot/internal/host/qemu"
 )
@@ -73,6 +74,7 @@ func bootImage(c *cli.Context) error {
 	defer stop()
 	status := 0
 	if c.IsSet("run") {
+		options.Progress = console.NewMeter(c.App.ErrWriter).Status
 		status, err = boot.Run(ctx, options, c.String("run"))
 	} else {
 		err = boot.Console(ctx, options, os.Stdin)
