@@ -24,7 +24,8 @@ type SourceState struct {
 	LastSuccess time.Time `json:"last_success,omitzero"`
 	// Error says why the last poll failed, if it did.
 	Error string `json:"error,omitempty"`
-	// Entries names the last good copy.
+	// Entries names the last good copy, and Origin the document that it is a copy of.
+	Origin  string           `json:"origin,omitempty"`
 	Entries []string         `json:"entries"`
 	Memory  collector.Memory `json:"memory,omitzero"`
 }

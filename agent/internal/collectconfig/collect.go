@@ -32,8 +32,15 @@ func (p *poller) collect(ctx context.Context) (all []collector.Entry) {
 }
 
 func (p *poller) fetch(ctx context.Context, state *collectcache.SourceState) (entries []collector.Entry, inUse bool) {
+	source := p.sources.Named(state.Name)
+	origin := collector.Origin(source)
+	// State from the first release, or from the Python tool, names no origin.
+	if state.Origin != "" && state.Origin != origin {
+		*state = collectcache.SourceState{Name: state.Name}
+	}
+	state.Origin = origin
 	last := p.cache.Read(state.Entries)
-	entries, err := p.sources.Named(state.Name).Fetch(ctx, last, &state.Memory)
+	entries, err := source.Fetch(ctx, last, &state.Memory)
 	switch {
 	case errors.Is(err, collector.ErrNotConfigured):
 		slog.Debug("source not configured", "source", state.Name)

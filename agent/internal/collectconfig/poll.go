@@ -1,6 +1,7 @@
 package collectconfig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -23,6 +24,8 @@ type poller struct {
 	state collectcache.State
 	// foreignState is set if a later release's state must not be overwritten.
 	foreignState bool
+	// saveErr is why the state could not be saved last time.
+	saveErr error
 	// arrived says that a source has news before the next poll is due.
 	arrived chan struct{}
 }
@@ -54,6 +57,10 @@ func newPoller(s *settings) *poller {
 func (p *poller) poll(ctx context.Context) (outcome, error) {
 	entries := p.collect(ctx)
 	result, err := p.apply(ctx, entries)
+	if err != nil || result.status != 0 {
+		// A command that fails does not say why, so a write of our own asks the disk.
+		heatconfig.DeclineIfFull(ctx, currentDeployments(entries), cmp.Or(err, p.saveErr))
+	}
 	if err := heatconfig.Settle(ctx, currentDeployments(entries)); err != nil {
 		slog.Error("cannot settle earlier deployments", "error", err)
 	}
@@ -122,8 +129,8 @@ func (p *poller) saveState() {
 	if p.foreignState {
 		return
 	}
-	if err := p.cache.SaveState(p.state); err != nil {
-		slog.Warn("cannot save the state of this poll", "error", err)
+	if p.saveErr = p.cache.SaveState(p.state); p.saveErr != nil {
+		slog.Warn("cannot save the state of this poll", "error", p.saveErr)
 	}
 }
 

@@ -4,7 +4,6 @@ package collector
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"time"
@@ -35,15 +34,17 @@ type Source interface {
 // Memory is what a source keeps between polls and between runs of the agent.
 type Memory struct {
 	// Scope is a digest of what the other fields are valid for.
-	Scope        string             `json:"scope,omitempty"`
-	ETag         string             `json:"etag,omitempty"`
-	LastModified string             `json:"last_modified,omitempty"`
-	Token        openstackapi.Token `json:"token,omitzero"`
+	Scope        string `json:"scope,omitempty"`
+	ETag         string `json:"etag,omitempty"`
+	LastModified string `json:"last_modified,omitempty"`
+	// Written is when the server says that the last good copy was stored.
+	Written time.Time          `json:"written,omitzero"`
+	Token   openstackapi.Token `json:"token,omitzero"`
 }
 
 // limitTo forgets everything, unless it was remembered for the same facts.
 func (m *Memory) limitTo(facts ...any) {
-	if scope := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", facts))); scope != m.Scope {
+	if scope := digest(facts...); scope != m.Scope {
 		*m = Memory{Scope: scope}
 	}
 }

@@ -2,7 +2,9 @@ package collector
 
 import (
 	"context"
+	"log/slog"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/ingot/ingot/agent/internal/webclient"
@@ -24,7 +26,7 @@ func (r *Request) Fetch(ctx context.Context, last []Entry, memory *Memory) ([]En
 	if err != nil {
 		return nil, err
 	}
-	memory.limitTo(r.URL, contents(last))
+	memory.limitTo(unsigned(r.URL), contents(last))
 	header := http.Header{}
 	if memory.ETag != "" {
 		header.Set("If-None-Match", memory.ETag)
@@ -37,13 +39,29 @@ func (r *Request) Fetch(ctx context.Context, last []Entry, memory *Memory) ([]En
 	} else if err != nil {
 		return nil, err
 	}
+	written := writtenAt(reply.Header)
+	if !written.IsZero() && written.Before(memory.Written) {
+		// A replica of Swift can lag behind the one that answered last.
+		slog.Warn("ignoring a copy of the metadata that is older than the last", "written", written, "last", memory.Written)
+		return nil, ErrNothingNew
+	}
 	document, err := pyjson.Parse(reply.Body)
 	entries, err := whole("request", document, err)
 	if err == nil {
-		memory.limitTo(r.URL, contents(entries))
+		memory.limitTo(unsigned(r.URL), contents(entries))
 		memory.ETag, memory.LastModified = reply.Header.Get("ETag"), settledTime(reply.Header)
+		memory.Written = written
 	}
 	return entries, err
+}
+
+// writtenAt prefers Swift's own header, which has fractions of a second.
+func writtenAt(header http.Header) time.Time {
+	if seconds, err := strconv.ParseFloat(header.Get("X-Timestamp"), 64); err == nil {
+		return time.UnixMicro(int64(seconds * 1e6)).UTC()
+	}
+	modified, _ := http.ParseTime(header.Get("Last-Modified"))
+	return modified
 }
 
 func contents(entries []Entry) (texts []string) {

@@ -21,6 +21,9 @@ import (
 	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
+// NoGroup is why a deployment that [deployment.Deployment.LacksGroup] fails.
+const NoGroup = "the config is text and names no group, so nothing ran it; add one, such as `group: script`, to its OS::Heat::SoftwareConfig"
+
 // Main queues the signals and tries to send them. One that is not accepted is
 // kept, so that is no failure.
 func Main(args []string) int {
@@ -42,12 +45,17 @@ func complete(ctx context.Context) error {
 	var fresh []string
 	for _, d := range deployment.List(document.Get("deployments")) {
 		d, applies := d.ForHook()
-		if applies && d.ID != "" && d.IsMetadata() && !Signalled(d.ID) && !store.Begun(d.ID) {
-			data := pyjson.NewObject().
-				With(deployment.StdoutKey, pyjson.NewString("os-apply-config deployment "+d.ID+" completed")).
-				With(deployment.StatusKey, pyjson.NewString("0"))
-			signals, fresh = append(signals, signal.For(d, data, signal.Destinations(d))...), append(fresh, d.ID)
+		if !applies || d.ID == "" || !d.IsMetadata() || Signalled(d.ID) || store.Begun(d.ID) {
+			continue
 		}
+		data := pyjson.NewObject().
+			With(deployment.StdoutKey, pyjson.NewString("os-apply-config deployment "+d.ID+" completed")).
+			With(deployment.StatusKey, pyjson.NewString("0"))
+		if d.LacksGroup() {
+			slog.Error(NoGroup, "id", d.ID, "name", d.Name)
+			data = deployment.Fail(pyjson.Value{}, 1, NoGroup)
+		}
+		signals, fresh = append(signals, signal.For(d, data, signal.Destinations(d))...), append(fresh, d.ID)
 	}
 	outbox := signal.Outbox{Dir: store.SignalsDir()}
 	if len(signals) > 0 {

@@ -4,6 +4,7 @@
 //	ID.json          the deployment; while it exists, the deployment is not run again
 //	ID.notify.json   its result
 //	ID.running       ours: exists from before the hook starts until its signal is queued
+//	ID.declined      ours: empty; the disk had no room to start the deployment
 //	signals/         ours: the signals that are still owed
 //
 // The order of the writes lets any crash be told apart from a finished run.
@@ -28,9 +29,10 @@ import (
 )
 
 const (
-	markerSuffix  = ".json"
-	resultSuffix  = ".notify.json"
-	runningSuffix = ".running"
+	markerSuffix   = ".json"
+	resultSuffix   = ".notify.json"
+	runningSuffix  = ".running"
+	declinedSuffix = ".declined"
 )
 
 // Store is the folder of state.
@@ -96,7 +98,7 @@ func (s Store) Begun(id string) bool { return exists(s.MarkerFile(id)) }
 // Begin records that the deployment's hook is about to start.
 func (s Store) Begin(d deployment.Deployment) error {
 	// A result is left from before if someone removed the marker to run it again.
-	if err := atomicfile.Remove(s.file(d.ID, resultSuffix)); err != nil {
+	if err := errors.Join(atomicfile.Remove(s.file(d.ID, resultSuffix)), atomicfile.Remove(s.file(d.ID, declinedSuffix))); err != nil {
 		return err
 	}
 	if err := statefile.Write(s.file(d.ID, runningSuffix), Run{d.ID, time.Now().UTC()}); err != nil {
@@ -104,6 +106,17 @@ func (s Store) Begin(d deployment.Deployment) error {
 	}
 	return atomicfile.Write(s.MarkerFile(d.ID), []byte(d.Document.Indented(2)), 0o600)
 }
+
+// Running reports whether the deployment has begun and not ended.
+func (s Store) Running(id string) bool { return exists(s.file(id, runningSuffix)) }
+
+// Decline keeps a deployment from ever running, with files that need no room.
+func (s Store) Decline(id string) error {
+	return errors.Join(s.Create(), s.End(id), os.WriteFile(s.file(id, declinedSuffix), nil, 0o600), os.WriteFile(s.MarkerFile(id), nil, 0o600))
+}
+
+// Declined reports whether Decline made the deployment's marker.
+func (s Store) Declined(id string) bool { return exists(s.file(id, declinedSuffix)) }
 
 // SaveResult records the data of the deployment's signal.
 func (s Store) SaveResult(id string, data pyjson.Value) error {

@@ -113,6 +113,12 @@ func (d Deployment) IsMetadata() bool {
 	return d.Group == "" || d.Group == "os-apply-config" || d.Group == "Heat::Ungrouped"
 }
 
+// LacksGroup reports whether the deployment is text, such as a script, for which
+// the template names no group. No hook runs it, and os-apply-config ignores it.
+func (d Deployment) LacksGroup() bool {
+	return d.IsMetadata() && d.Group != "os-apply-config" && d.Config.Kind() == pyjson.String && strings.TrimSpace(d.Config.Text()) != ""
+}
+
 // ForHook returns the deployment as its hook must see it: inputs of type String
 // are strings, and a component is narrowed to its config for the present action.
 // It reports false if a component has no such config.

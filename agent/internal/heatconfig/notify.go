@@ -51,6 +51,12 @@ func (r runner) notify(ctx context.Context, deploymentFile string, input io.Read
 	}
 	d := deployment.New(document)
 	signals := signal.For(d, data, signal.Destinations(d))
+	if r.store.Running(d.ID) {
+		// Should the script now reboot the node, this is its result.
+		if err := r.store.SaveResult(d.ID, data); err != nil {
+			slog.Warn("cannot keep the result", "error", err)
+		}
+	}
 	if len(signals) == 0 {
 		return nil
 	}

@@ -10,6 +10,8 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/ingot/ingot/agent/internal/cmdline"
@@ -50,6 +52,12 @@ func (r runner) runAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	err = r.run(ctx, deployments)
+	DeclineIfFull(ctx, deployments, err)
+	return err
+}
+
+func (r runner) run(ctx context.Context, deployments []deployment.Deployment) error {
 	if err := errors.Join(os.Chmod(deployment.ListFile(), 0o600), r.store.Create()); err != nil {
 		return err
 	}
@@ -94,6 +102,10 @@ func (r runner) deploy(ctx context.Context, d deployment.Deployment) error {
 	}
 	log.Info("deploying", "group", d.Group)
 	data := runHook(ctx, hook, d)
+	if own, err := r.store.Result(d.ID); err == nil && wasKilled(data) {
+		// The script gave its result to heat-config-notify, and the reboot that it asked for ended it.
+		data = own
+	}
 	if d.FailedBy(data) {
 		log.Error("deployment failed; ingot-agent status shows its output", "status", data.Get(deployment.StatusKey).Text())
 	} else {
@@ -106,6 +118,12 @@ func (r runner) deploy(ctx context.Context, d deployment.Deployment) error {
 	}
 	r.outbox.Deliver(ctx, signals)
 	return nil
+}
+
+// wasKilled knows Python's way to report a signal, and the shell's.
+func wasKilled(data pyjson.Value) bool {
+	status, _ := strconv.Atoi(data.Get(deployment.StatusKey).Text())
+	return status < 0 || status == 128+int(syscall.SIGTERM) || status == 128+int(syscall.SIGKILL)
 }
 
 // finish records the result and queues its signals. It is safe to repeat.

@@ -145,7 +145,7 @@ func receive(socket *websocket.Conn, replies chan<- socketReply, arrived func())
 }
 
 func (s *Subscription) exchange(ctx context.Context, request socketRequest) (pyjson.Value, error) {
-	ctx, cancel := process.WithLimit(ctx, s.Client.Timeout)
+	ctx, cancel := process.WithLimit(ctx, webclient.Timeout(s.Client))
 	defer cancel()
 	err := wsjson.Write(ctx, s.socket, request)
 	if err == nil {

@@ -90,15 +90,29 @@ func (d Destination) String() string {
 	return strings.Join(d.Command, " ")
 }
 
-// Send makes one attempt to deliver data.
+// Send makes one attempt to deliver data, and shortens it if the server finds it too large.
 func (d Destination) Send(ctx context.Context, data pyjson.Value) error {
 	if d.Transport == ByCommand && len(d.Command) > 0 {
 		return d.runCommand(ctx, data)
 	}
-	data, err := fitTo(d.Transport, data)
+	limit, err := limitOf(d.Transport)
 	if err != nil {
 		return err
 	}
+	for {
+		fitted := fit(data, limit)
+		err := d.post(ctx, fitted)
+		// Heat and Zaqar say 400 to a body over their own limit; a proxy says 413.
+		if status := webclient.Status(err); status != http.StatusRequestEntityTooLarge && status != http.StatusBadRequest {
+			return err
+		}
+		if limit = nextLimit(fitted, limit); limit == 0 {
+			return err
+		}
+	}
+}
+
+func (d Destination) post(ctx context.Context, data pyjson.Value) error {
 	client, err := webclient.New(webclient.Options{Timeout: requestTimeout})
 	if err != nil {
 		return err

@@ -17,20 +17,36 @@ const (
 	// max_messages_post_size.
 	heatLimit, zaqarLimit = 950_000, 250_000
 	smallestLimit         = 1000
+	smallestLogs          = 200
 	cutNote               = "[earlier output dropped]\n"
 )
 
-func fitTo(transport Transport, data pyjson.Value) (pyjson.Value, error) {
+func limitOf(transport Transport) (int, error) {
 	limit := heatLimit
 	if transport == ByZaqar {
 		limit = zaqarLimit
 	}
 	if text := os.Getenv(limitVariable); text != "" {
 		if limit, _ = strconv.Atoi(text); limit < smallestLimit {
-			return data, fmt.Errorf("%s must be a number of at least %d", limitVariable, smallestLimit)
+			return 0, fmt.Errorf("%s must be a number of at least %d", limitVariable, smallestLimit)
 		}
 	}
-	return fit(data, limit), nil
+	return limit, nil
+}
+
+// nextLimit is the size to try after refused was too large, or 0 if it is small
+// already. The logs are halved until they are gone; only then do the outputs go.
+func nextLimit(refused pyjson.Value, limit int) int {
+	size, bare := min(limit, len(refused.JSON())), len(keepLogs(refused, 0).JSON())
+	switch {
+	case size <= smallestLimit:
+		return 0
+	case size-bare > smallestLogs:
+		return (size + bare) / 2
+	case size > bare:
+		return max(bare, smallestLimit)
+	}
+	return max(size/2, smallestLimit)
 }
 
 // fit makes data at most limit bytes of JSON by cutting the start off its logs.

@@ -132,6 +132,10 @@ func describe(store deployed.Store, d deployment.Deployment, runs []deployed.Run
 	}
 	data, resultErr := store.Result(d.ID)
 	switch {
+	case markerErr != nil && completion.Signalled(d.ID) && d.LacksGroup():
+		r.State, r.StatusCode, r.Stderr = failed, "1", completion.NoGroup
+	case markerErr == nil && store.Declined(d.ID):
+		r.State, r.StatusCode, r.Stderr = failed, "1", "the disk had no room to start it"
 	case markerErr != nil && completion.Signalled(d.ID):
 		r.State = succeeded
 	case markerErr != nil:

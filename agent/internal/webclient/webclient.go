@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -23,6 +24,7 @@ const MaxReply = 32 << 20
 
 // Options say how to reach a server.
 type Options struct {
+	// Timeout bounds each wait for the server, not the whole request: a slow link is no outage.
 	Timeout time.Duration
 	// CAFile replaces the system's certificates; so does $REQUESTS_CA_BUNDLE.
 	CAFile   string
@@ -35,6 +37,7 @@ func New(options Options) (*http.Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	// Polls are far apart, and thousands of nodes may share one server.
 	transport.IdleConnTimeout = 2 * time.Second
+	transport.TLSHandshakeTimeout = options.Timeout
 	transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: options.Insecure}
 	if file := cmp.Or(options.CAFile, os.Getenv("REQUESTS_CA_BUNDLE")); file != "" {
 		certificates, err := os.ReadFile(file)
@@ -46,7 +49,7 @@ func New(options Options) (*http.Client, error) {
 			return nil, fmt.Errorf("%s holds no certificate in PEM form", file)
 		}
 	}
-	return &http.Client{Transport: bounded{transport}, Timeout: options.Timeout, CheckRedirect: checkRedirect}, nil
+	return &http.Client{Transport: watched{transport, options.Timeout}, CheckRedirect: checkRedirect}, nil
 }
 
 func checkRedirect(next *http.Request, via []*http.Request) error {
@@ -56,17 +59,6 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	}
 	next.Header.Del("Referer")
 	return nil
-}
-
-type bounded struct{ http.RoundTripper }
-
-func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := b.RoundTripper.RoundTrip(request)
-	// A websocket's body must stay writable; its messages have their own limit.
-	if err == nil && response.StatusCode != http.StatusSwitchingProtocols {
-		response.Body = http.MaxBytesReader(nil, response.Body, MaxReply)
-	}
-	return response, err
 }
 
 // Reply is a response that has been read whole.
@@ -133,7 +125,7 @@ func Describe(method, address string, err error) error {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
 	}
-	if errors.Is(err, context.DeadlineExceeded) {
+	if late, ok := errors.AsType[net.Error](err); ok && late.Timeout() {
 		err = errors.New("no answer within the timeout")
 	}
 	return fmt.Errorf("%s %s: %w", method, Redact(address), err)
