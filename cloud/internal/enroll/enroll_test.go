@@ -1,6 +1,7 @@
 package enroll
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -93,5 +94,21 @@ func TestLongOutputLosesWholeLines(t *testing.T) {
 	fmt.Fprint(&kept, "secret\nlast\n")
 	if kept.text != "last\n" {
 		t.Errorf("kept %q", kept.text)
+	}
+}
+
+func TestSettingsOfEveryKind(t *testing.T) {
+	var all sources
+	err := json.Unmarshal([]byte(`{"request": {"metadata_url": null},
+		"zaqar": {"auth_url": "http://k/v3", "use_websockets": true, "timeout": 1000000, "path": ["a", "b"], "region_name": null}}`), &all)
+	found, _ := all.first()
+	script, scriptErr := found.script(true)
+	if err != nil || scriptErr != nil {
+		t.Fatal(err, scriptErr)
+	}
+	for _, want := range []string{`"use_websockets": true`, "path = \"a\"\npath = \"b\"\ntimeout = \"1000000\"\nuse_websockets = \"true\"\n"} {
+		if !strings.Contains(script, want) {
+			t.Errorf("no %q in:\n%s", want, script[len(installScript):])
+		}
 	}
 }

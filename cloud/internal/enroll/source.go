@@ -17,7 +17,32 @@ import (
 var installScript string
 
 // settings are the keys of a collector's section, which differ between releases of Heat.
-type settings map[string]string
+type settings map[string]setting
+
+// setting is a string, a number, a truth value or a list of them.
+type setting struct {
+	json.RawMessage
+	// texts holds the values that are not empty, each for a line of its own.
+	texts []string
+}
+
+func (s *setting) UnmarshalJSON(data []byte) error {
+	s.RawMessage = slices.Clone(data)
+	var items []json.RawMessage
+	if json.Unmarshal(data, &items) != nil {
+		items = []json.RawMessage{data}
+	}
+	for _, item := range items {
+		var text string
+		if json.Unmarshal(item, &text) != nil {
+			text = string(item)
+		}
+		if text != "" {
+			s.texts = append(s.texts, text)
+		}
+	}
+	return nil
+}
 
 // sources is the os-collect-config object that Heat puts in a server's metadata.
 type sources struct {
@@ -36,8 +61,8 @@ type source struct {
 // first passes over the emptied section that a change of transport leaves behind.
 func (s sources) first() (source, bool) {
 	for _, candidate := range []source{{"request", s.Request}, {"heat", s.Heat}, {"cfn", s.CFN}, {"zaqar", s.Zaqar}} {
-		maps.DeleteFunc(candidate.settings, func(_, value string) bool { return value == "" })
-		if candidate.settings["metadata_url"] != "" || candidate.settings["auth_url"] != "" {
+		maps.DeleteFunc(candidate.settings, func(_ string, value setting) bool { return len(value.texts) == 0 })
+		if candidate.settings["metadata_url"].texts != nil || candidate.settings["auth_url"].texts != nil {
 			return candidate, true
 		}
 	}
@@ -50,10 +75,12 @@ var settingName = regexp.MustCompile(`^\w+$`)
 func (s source) script(start bool) (string, error) {
 	section := "[" + s.collector + "]\n"
 	for _, key := range slices.Sorted(maps.Keys(s.settings)) {
-		if !settingName.MatchString(key) || strings.ContainsAny(s.settings[key], "\r\n\x00") {
-			return "", fmt.Errorf("setting %q in the server's metadata does not fit on one line of os-collect-config.conf", key)
+		for _, text := range s.settings[key].texts {
+			if !settingName.MatchString(key) || strings.ContainsAny(text, "\r\n\x00") {
+				return "", fmt.Errorf("setting %q in the server's metadata does not fit on one line of os-collect-config.conf", key)
+			}
+			section += fmt.Sprintf("%s = \"%s\"\n", key, strings.ReplaceAll(text, "$", "$$"))
 		}
-		section += fmt.Sprintf("%s = \"%s\"\n", key, strings.ReplaceAll(s.settings[key], "$", "$$"))
 	}
 	localData, err := json.MarshalIndent(map[string]map[string]any{"os-collect-config": {
 		"collectors": []string{s.collector, "local"},
@@ -74,7 +101,9 @@ var query = regexp.MustCompile(`\?\w+=[^\s"']*`)
 func (s source) hideSecrets(text string) string {
 	for key, value := range s.settings {
 		if key == "password" || key == "secret_access_key" {
-			text = strings.ReplaceAll(text, value, secret.Hidden)
+			for _, hidden := range value.texts {
+				text = strings.ReplaceAll(text, hidden, secret.Hidden)
+			}
 		}
 	}
 	return query.ReplaceAllLiteralString(text, "?"+secret.Hidden)

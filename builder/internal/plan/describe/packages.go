@@ -36,7 +36,7 @@ func OfPackages(members []elements.Element, env *envguess.Shell) []Package {
 			listed = append(listed, squash([]pkglist.List{one}, env, open)...)
 		}
 		sure = append(sure, list)
-		listed = append(listed, plainLists(member)...)
+		listed = append(listed, plainLists(member, env.Get)...)
 	}
 	packages := []Package{}
 	for _, p := range append(squash(sure, env, nil), listed...) {
@@ -96,15 +96,19 @@ func squash(lists []pkglist.List, env *envguess.Shell, open []string) []Package 
 	return packages
 }
 
-// plainLists reads the older form, PHASE.d/package-installs-ELEMENT.
-func plainLists(member elements.Element) []Package {
+// plainLists reads the older form, PHASE.d/package-installs-ELEMENT, also in the
+// folder of the install type that is chosen.
+func plainLists(member elements.Element, getenv func(string) string) []Package {
 	var packages []Package
 	names, _ := fs.Glob(member.FS, "*.d/"+plainListPrefix+"*[^~]")
-	for _, name := range names {
+	typed, _ := fs.Glob(member.FS, "install.d/*-install/"+plainListPrefix+"*[^~]")
+	typed = slices.DeleteFunc(typed, func(name string) bool { return !installtype.Chosen(path.Base(path.Dir(name)), getenv) })
+	for _, name := range append(names, typed...) {
+		phase, _, _ := strings.Cut(name, "/")
 		data, _ := fs.ReadFile(member.FS, name)
 		for _, line := range textfile.Lines(data) {
 			text, _, _ := strings.Cut(line.Text, "#")
-			p := Package{Action: Install, Phase: path.Dir(name), Element: strings.TrimPrefix(path.Base(name), plainListPrefix)}
+			p := Package{Action: Install, Phase: phase, Element: strings.TrimPrefix(path.Base(name), plainListPrefix)}
 			var removed bool
 			if p.Name, removed = strings.CutPrefix(strings.TrimSpace(text), "-"); removed {
 				p.Action = BuildOnly
