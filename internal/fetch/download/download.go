@@ -147,7 +147,7 @@ func (t *transfer) open(ctx context.Context) (*body, error) {
 	case t.isLocal():
 		return openFile(t.url.Path)
 	default:
-		return t.get(ctx)
+		return t.get(ctx, true)
 	}
 }
 

@@ -50,7 +50,10 @@ func (m *mirror) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fault(w, r)
 		return
 	}
-	http.ServeContent(statusNoter{w, m}, r, "", m.modified, strings.NewReader(m.content))
+	if r.Method == http.MethodGet {
+		w = statusNoter{w, m}
+	}
+	http.ServeContent(w, r, "", m.modified, strings.NewReader(m.content))
 }
 
 func (m *mirror) start(t *testing.T) Request {
@@ -92,6 +95,20 @@ func TestOnlyFetchesWhatChanged(t *testing.T) {
 		m.want(t, req, 200)
 		kit.Write(t, req.Dest, "edited")
 		m.want(t, req, 200)
+	}
+}
+
+func TestAFileReplacedByAnOlderOne(t *testing.T) {
+	for _, noRecord := range []bool{false, true} {
+		m := &mirror{content: "new", modified: time.Unix(1.1e9, 0)}
+		req := m.start(t)
+		req.NoRecord = noRecord
+		m.want(t, req, 200)
+		m.content, m.modified = "old", time.Unix(1e9, 0)
+		m.want(t, req, 304, 200)
+		m.want(t, req, 304)
+		m.content = "same date"
+		m.want(t, req, 304, 200)
 	}
 }
 

@@ -24,9 +24,8 @@ var client = &http.Client{Transport: &http.Transport{
 
 var errUnchanged = errors.New("not modified")
 
-// get asks for the rest of the part file, or else for a newer destination.
-func (t *transfer) get(ctx context.Context) (*body, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, t.url.String(), nil)
+func (t *transfer) newRequest(ctx context.Context, method string) (*http.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, method, t.url.String(), nil)
 	if err != nil {
 		return nil, withoutURL(err)
 	}
@@ -35,8 +34,18 @@ func (t *transfer) get(ctx context.Context) (*body, error) {
 		req.Header.Set("Cache-Control", "no-cache")
 		req.Header.Set("Pragma", "no-cache")
 	}
+	return req, nil
+}
+
+// get asks for the rest of the part file, or else for the whole. With mayKeep,
+// the server may answer that the destination is up to date.
+func (t *transfer) get(ctx context.Context, mayKeep bool) (*body, error) {
+	req, err := t.newRequest(ctx, http.MethodGet)
+	if err != nil {
+		return nil, err
+	}
 	offset := t.askForRest(req.Header)
-	conditional := offset == 0 && t.askIfChanged(req.Header)
+	conditional := mayKeep && offset == 0 && t.askIfChanged(req.Header)
 	resp, err := client.Do(req)
 	if err != nil {
 		return nil, classify(withoutURL(err))
@@ -49,7 +58,11 @@ func (t *transfer) get(ctx context.Context) (*body, error) {
 	case code == http.StatusOK:
 		return src, nil
 	case code == http.StatusNotModified && conditional:
-		err = errUnchanged
+		resp.Body.Close()
+		if since := req.Header.Get("If-Modified-Since"); since != "" && !t.hasDateAndSize(ctx, since) {
+			return t.get(ctx, false)
+		}
+		return nil, errUnchanged
 	case offset > 0 && (code == http.StatusPartialContent || code == http.StatusRequestedRangeNotSatisfiable):
 		var last int64
 		_, err = fmt.Sscanf(resp.Header.Get("Content-Range"), "bytes %d-%d/%d", &src.offset, &last, &src.total)
@@ -63,6 +76,24 @@ func (t *transfer) get(ctx context.Context) (*body, error) {
 	}
 	resp.Body.Close()
 	return nil, err
+}
+
+// hasDateAndSize confirms a "not modified", which a server also says of a file
+// that has been replaced by an older one.
+func (t *transfer) hasDateAndSize(ctx context.Context, date string) bool {
+	req, err := t.newRequest(ctx, http.MethodHead)
+	if err != nil {
+		return false
+	}
+	resp, err := client.Do(req)
+	if err != nil {
+		return false
+	}
+	defer resp.Body.Close()
+	modified, _ := http.ParseTime(resp.Header.Get("Last-Modified"))
+	info, err := os.Stat(t.Dest)
+	return err == nil && resp.StatusCode == http.StatusOK && modified.UTC().Format(http.TimeFormat) == date &&
+		(resp.ContentLength < 0 || resp.ContentLength == info.Size())
 }
 
 func (t *transfer) askForRest(h http.Header) (offset int64) {

@@ -47,6 +47,8 @@ func testCacheURL(t *testing.T, b *build) {
 		{"two", 2020, []string{url, dest}, "one", "Using the cached copy"},
 		{"two", 2020, []string{url, dest, "-f"}, "two", "Downloaded"},
 		{"three", 2021, []string{url, dest}, "three", "Downloaded"},
+		{"older", 2019, []string{url, dest}, "older", "Downloaded"},
+		{"same date", 2019, []string{url, dest}, "same date", "Downloaded"},
 		{"local", 2022, []string{"file://" + served + "/file", dest}, "local", "Downloaded"},
 	} {
 		publish(step.publish, step.year)
