@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/ingot/ingot/internal/fetch/retry"
 	"github.com/ingot/ingot/internal/host/filelock"
@@ -188,5 +189,14 @@ func (m mirror) checkOut(commit, dest string) error {
 			return err
 		}
 	}
-	return clone.runAll([]string{"--work-tree", dest, "read-tree", "HEAD"})
+	return errors.Join(clone.runAll([]string{"--work-tree", dest, "read-tree", "HEAD"}), touchAll(clone.dir))
+}
+
+// touchAll undoes git's copying of the mirror's times, by which the step cache
+// would tell the first build's clone from the second's.
+func touchAll(dir string) error {
+	now := time.Now()
+	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		return cmp.Or(err, os.Chtimes(path, now, now))
+	})
 }
