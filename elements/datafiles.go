@@ -49,8 +49,14 @@ func (s *Set) check(element Element, name string, parse checkFunc) []error {
 		return []error{element.fileError(name, err)}
 	}
 	warnings, err := parse(element.Path(name), data)
-	s.Warnings = append(s.Warnings, warnings...)
-	return flatten(err)
+	for _, warning := range warnings {
+		s.addMistake(Mistake{Kind: BadContent, Element: element, File: name, Err: errors.New(warning)})
+	}
+	errs := flatten(err)
+	for i, err := range errs {
+		errs[i] = &Mistake{Kind: BadContent, Element: element, File: name, Err: err}
+	}
+	return errs
 }
 
 // flatten takes errors.Join apart, so that each mistake is counted and listed.

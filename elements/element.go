@@ -73,7 +73,7 @@ func (e Element) fileError(name string, err error) error {
 	if errors.As(err, &pathErr) {
 		err = pathErr.Err
 	}
-	return fmt.Errorf("%s: %w", e.Path(name), err)
+	return &Mistake{Kind: Unreadable, Element: e, File: name, Err: fmt.Errorf("%s: %w", e.Path(name), err)}
 }
 
 func hasShebang(data []byte) bool {

@@ -18,6 +18,8 @@ type Set struct {
 	Elements []Element
 	// Warnings describe likely mistakes that do not stop a build.
 	Warnings []string
+	// Mistakes are those of the warnings that are about one file.
+	Mistakes []Mistake
 
 	files hooksTree
 }
@@ -44,7 +46,7 @@ func (c *Catalog) Resolve(names []string) (*Set, error) {
 
 // Inspect is Resolve for an element outside any build, beside those that every
 // build has. It asks for no operating system, passes over unknown names, and
-// returns the set whatever mistakes it finds.
+// returns the set whatever mistakes it finds. An error about one file is a *[Mistake].
 func (c *Catalog) Inspect(name string, given ...string) (*Set, []error) {
 	graph := c.walk(append([]string{name}, given...))
 	set := &Set{Elements: graph.ordered()}

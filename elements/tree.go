@@ -112,7 +112,7 @@ func (p *treePlanner) addTopLevel() {
 		info, err := fs.Stat(p.element.FS, name)
 		switch {
 		case err != nil && entry.Type() == fs.ModeSymlink:
-			p.set.warn("%s is a link to nothing, and is ignored", p.element.Path(name))
+			p.set.note(LeftOut, *p.element, name, " is a link to nothing, and is ignored")
 		case p.failed(name, err):
 		case info.IsDir():
 			if !slices.Contains(unmerged, name) && p.place(name, treeEntry{owner: p.element, mode: fs.ModeDir | 0o755}) {
@@ -132,7 +132,7 @@ func (p *treePlanner) addChildren(dir string) {
 		if strings.Contains(dir, "/") || !strings.HasPrefix(entry.Name(), ".") {
 			p.add(name)
 		} else if dir == "static" && !strings.HasPrefix(entry.Name(), ".git") {
-			p.set.warn("%s is not installed: dot files directly in static/ are skipped, so copy it in a hook", p.element.Path(name))
+			p.set.note(LeftOut, *p.element, name, " is not installed: dot files directly in static/ are skipped, so copy it in a hook")
 		}
 	}
 }
@@ -160,15 +160,16 @@ func (p *treePlanner) add(name string) {
 // place puts entry in the tree, unless it clashes with what is there.
 func (p *treePlanner) place(name string, entry treeEntry) bool {
 	earlier, taken := p.set.files[name]
+	clash := func(format string, args ...any) {
+		p.errs = append(p.errs, &Mistake{Kind: Clash, Element: *p.element, File: name, Other: *earlier.owner, Err: fmt.Errorf(format, args...)})
+	}
 	switch {
 	case !taken, earlier.mode.IsDir() && entry.mode.IsDir():
 	case earlier.mode.IsDir() != entry.mode.IsDir():
-		p.errs = append(p.errs, fmt.Errorf("%s and %s cannot be merged, since only one is a folder: rename one",
-			earlier.owner.Path(name), p.element.Path(name)))
+		clash("%s and %s cannot be merged, since only one is a folder: rename one", earlier.owner.Path(name), p.element.Path(name))
 		return false
 	case strings.Count(name, "/") == 1 && p.isFile(name):
-		p.errs = append(p.errs, fmt.Errorf("duplicated hook %s: elements %s and %s both ship it, so rename one",
-			name, earlier.owner.Name, p.element.Name))
+		clash("duplicated hook %s: elements %s and %s both ship it, so rename one", name, earlier.owner.Name, p.element.Name)
 		return false
 	case strings.HasPrefix(name, "static/"), strings.HasPrefix(name, "init-scripts/"), isAgentFile(name), isSourceRepositoryList(name):
 		p.set.warn("elements %s and %s both ship %s; the one from %[2]s is used", earlier.owner.Name, p.element.Name, name)

@@ -26,7 +26,7 @@ var (
 var (
 	specialFiles = []string{
 		"element-deps", "element-provides", "package-installs.yaml", "package-installs.json",
-		"pkg-map", "svc-map", "block-device-default.yaml",
+		"pkg-map", "svc-map", "block-device-default.yaml", "site-repositories.yaml",
 	}
 	specialDirs = []string{environmentDir, "init-scripts", "modprobe.d"}
 )
@@ -45,11 +45,13 @@ func (s *Set) warnOfMistakes() {
 		switch {
 		case leftover.MatchString(base) || s.files[name].mode.IsDir():
 		case isHookDir(dir):
-			if reason := s.files.whySkipped(name); reason != "" && !s.files.isMentioned(s.files[name].owner.Name, name) {
-				s.warn("%s will not run: %s", s.files[name].owner.Path(name), reason)
+			if kind, reason := s.files.whySkipped(name); reason == "" {
+				s.warnOfDevices(name)
+			} else if !s.files.isMentioned(s.files[name].owner.Name, name) {
+				s.note(kind, *s.files[name].owner, name, " will not run: %s", reason)
 			}
 		case dir == environmentDir && !runparts.EnvironmentName.MatchString(base):
-			s.warn("%s will not be sourced: use only letters, digits, dots, _ and - in its name", s.files[name].owner.Path(name))
+			s.note(BadName, *s.files[name].owner, name, " will not be sourced: use only letters, digits, dots, _ and - in its name")
 		}
 	}
 }
@@ -70,7 +72,7 @@ func (s *Set) warnOfMisspellings(element Element) {
 			}
 		}
 		if meant := misspeltName(entry.Name(), known); meant != "" {
-			s.warn("%s is ignored: did you mean %s?", element.Path(entry.Name()), meant)
+			s.note(Misspelt, element, entry.Name(), " is ignored: did you mean %s?", meant)
 		}
 	}
 }
@@ -83,13 +85,15 @@ var readers = []struct{ pattern, element string }{
 	{"init-scripts", "dib-init-system"},
 	{"modprobe.d", "modprobe"},
 	{"source-repository-*", "source-repositories"},
+	{"site-repositories.yaml", "site-repositories"},
+	{"site-ca", "site-ca"},
 }
 
 func (s *Set) warnOfUnreadFiles(element Element) {
 	for _, reader := range readers {
 		names, _ := fs.Glob(element.FS, reader.pattern)
 		if len(names) > 0 && element.Dir != "" && !s.has(reader.element) && !s.files.isMentioned(element.Name, names[0]) {
-			s.warn("%s is ignored: add %s to the element's element-deps", element.Path(names[0]), reader.element)
+			s.note(NoReader, element, names[0], " is ignored: add %s to the element's element-deps", reader.element)
 		}
 	}
 }
@@ -114,27 +118,27 @@ func misspeltName(name string, known []string) string {
 
 // whySkipped says why a file that looks like a hook will not run as one. It is
 // empty for hooks that will, and for evident payload.
-func (t hooksTree) whySkipped(name string) string {
+func (t hooksTree) whySkipped(name string) (MistakeKind, string) {
 	base := path.Base(name)
 	target, found := t.follow(name)
 	if !found {
 		if link := t[name].link; runparts.ScriptName.MatchString(base) && !path.IsAbs(link) {
-			return "it links to " + link + ", which is in no element of this build; copy the file instead"
+			return LinkOutside, "it links to " + link + ", which is in no element of this build; copy the file instead"
 		}
-		return ""
+		return 0, ""
 	}
 	if t[target].mode.IsDir() {
-		return ""
+		return 0, ""
 	}
 	executable := isExecutable(t[target].mode)
 	if runparts.ScriptName.MatchString(base) {
 		if !executable && (numbered.MatchString(base) || hasShebang(t.start(target))) {
-			return "it is not executable; run chmod +x on it"
+			return NotExecutable, "it is not executable; run chmod +x on it"
 		}
 	} else if numbered.MatchString(base) && (hasShebang(t.start(target)) || executable && path.Ext(base) == ".sh") {
-		return "a hook's name has only letters, digits, _ and -, and no dot; rename it"
+		return BadName, "a hook's name has only letters, digits, _ and -, and no dot; rename it"
 	}
-	return ""
+	return 0, ""
 }
 
 // isMentioned reports whether another hook of the element names the file,

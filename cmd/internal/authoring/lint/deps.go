@@ -1,6 +1,8 @@
 package lint
 
 import (
+	"cmp"
+	"errors"
 	"io/fs"
 	"path"
 	"slices"
@@ -57,22 +59,21 @@ func (c *checker) checkDeps() {
 	}
 }
 
-// phrases tells the rule from the words of a message of package elements.
-var phrases = []struct {
-	words, rule string
-	severity    Severity
+// verdicts says how each kind of a build's warnings is reported.
+var verdicts = map[elements.MistakeKind]struct {
+	rule     Rule
+	severity Severity
 }{
-	{"it is not executable", ruleExecutable, Error},
-	{"which is in no element of this build", ruleSkipped, Warning},
-	{"will not run", ruleSkipped, Error},
-	{"will not be sourced", ruleSkipped, Error},
-	{"is ignored: did you mean", ruleIgnored, Error},
-	{"to the element's element-deps", ruleIgnored, Warning},
-	{"is not installed: dot files", ruleIgnored, Warning},
-	{"is a link to nothing", ruleIgnored, Warning},
+	elements.NotExecutable: {ruleExecutable, Error},
+	elements.BadName:       {ruleSkipped, Error},
+	elements.LinkOutside:   {ruleSkipped, Warning},
+	elements.Misspelt:      {ruleIgnored, Error},
+	elements.NoReader:      {ruleIgnored, Warning},
+	elements.LeftOut:       {ruleIgnored, Warning},
+	elements.NeedsDevice:   {ruleDevice, Warning},
 }
 
-var ruleOfFile = map[string]string{
+var ruleOfFile = map[string]Rule{
 	"package-installs.yaml": rulePackageList, "package-installs.json": rulePackageList, "pkg-map": rulePkgMap, "svc-map": ruleSvcMap,
 }
 
@@ -84,45 +85,30 @@ func (c *checker) checkAsBuildDoes() {
 		c.incomplete = c.incomplete || slices.ContainsFunc(member.Deps, func(name string) bool { return !c.index.provided[name] })
 	}
 	for _, err := range errs {
-		if name, _, _ := c.locate(err.Error()); ruleOfFile[name] != "" {
-			c.relay(Error, ruleOfFile[name], name, err.Error())
-		} else if name != "" || !c.isAboutAnother(set, err.Error()) {
-			c.relay(Error, ruleConflict, c.fileNamedIn(err.Error()), err.Error())
+		switch mistake, aboutFile := errors.AsType[*elements.Mistake](err); {
+		case aboutFile && (c.is(mistake.Element) || c.is(mistake.Other)):
+			c.relay(Error, cmp.Or(ruleOfFile[mistake.File], ruleConflict), mistake.File, err.Error())
+		case !aboutFile || mistake.Kind == elements.Clash:
+			c.report(Error, ruleConflict, c.whereDependenciesAre(), 0, "%v", err)
 		}
 	}
-	for _, warning := range set.Warnings {
-		name, line, text := c.locate(warning)
-		if name == "" || c.incomplete && strings.Contains(text, depsFile) {
-			continue
+	for _, mistake := range set.Mistakes {
+		switch verdict := verdicts[mistake.Kind]; {
+		case !c.is(mistake.Element), mistake.Kind == elements.NoReader && c.incomplete:
+		case mistake.Kind == elements.BadContent:
+			c.relay(Warning, ruleOfFile[mistake.File], mistake.File, mistake.Error())
+		default:
+			c.relay(verdict.severity, verdict.rule, mistake.File, mistake.Error())
 		}
-		rule, severity := ruleOfFile[name], Warning
-		for _, phrase := range phrases {
-			if strings.Contains(text, phrase.words) && line == 0 {
-				rule, severity = phrase.rule, phrase.severity
-				break
-			}
-		}
-		if rule == "" {
-			rule = ruleIgnored
-		}
-		c.report(severity, rule, name, line, "%s", text)
 	}
 }
 
-func (c *checker) isAboutAnother(set *elements.Set, message string) bool {
-	isSubject := func(e elements.Element) bool { return strings.HasPrefix(message, e.Path("")+"/") }
-	return !strings.Contains(message, c.Path("")+"/") && slices.ContainsFunc(set.Elements, func(e elements.Element) bool {
-		return isSubject(e) || slices.ContainsFunc(e.Shadows, isSubject)
-	})
+func (c *checker) is(element elements.Element) bool {
+	return element.Name == c.Name && element.Dir == c.Dir
 }
 
-// fileNamedIn returns where to mend a clash between elements.
-func (c *checker) fileNamedIn(message string) string {
-	for _, name := range c.paths {
-		if strings.Contains(message, " "+name+": ") {
-			return name
-		}
-	}
+// whereDependenciesAre is where to mend a clash between other elements.
+func (c *checker) whereDependenciesAre() string {
 	if slices.Contains(c.paths, depsFile) {
 		return depsFile
 	}

@@ -36,7 +36,7 @@ func (c *checker) checkDataFiles() {
 	}
 }
 
-func (c *checker) relayAll(rule, file string, warnings []string, errs ...error) {
+func (c *checker) relayAll(rule Rule, file string, warnings []string, errs ...error) {
 	for _, warning := range warnings {
 		c.relay(Warning, rule, file, warning)
 	}

@@ -34,7 +34,7 @@ type Finding struct {
 	File     string   `json:"file"`
 	Line     int      `json:"line"` // 0 for a folder
 	Severity Severity `json:"severity"`
-	Rule     string   `json:"rule"`
+	Rule     Rule     `json:"rule"`
 	Message  string   `json:"message"`
 }
 
@@ -76,7 +76,7 @@ func Run(ctx context.Context, targets []target.Target, options Options) ([]Findi
 	for _, c := range checkers {
 		c.check()
 	}
-	if options.Shellcheck != "" && !slices.Contains(options.Disabled, ruleShellcheck) {
+	if options.Shellcheck != "" && !slices.Contains(options.Disabled, string(ruleShellcheck)) {
 		if err := shellcheck(ctx, options, checkers); err != nil {
 			return nil, err
 		}
@@ -170,7 +170,7 @@ func (c *checker) files(pattern string) []string {
 	})
 }
 
-func (c *checker) report(severity Severity, rule, name string, line int, format string, args ...any) {
+func (c *checker) report(severity Severity, rule Rule, name string, line int, format string, args ...any) {
 	if line == 0 && c.mode(name).IsRegular() {
 		line = 1
 	}
@@ -208,7 +208,7 @@ func (c *checker) locate(message string) (name string, line int, text string) {
 }
 
 // relay reports a parser's message about a file.
-func (c *checker) relay(severity Severity, rule, file, message string) {
+func (c *checker) relay(severity Severity, rule Rule, file, message string) {
 	if name, line, text := c.locate(message); name != "" {
 		c.report(severity, rule, name, line, "%s", text)
 	} else {

@@ -10,33 +10,40 @@ import (
 	"github.com/ingot/ingot/internal/text/textfile"
 )
 
-// The rules, by the names that disable them.
+// Rule is a kind of finding, by the name that disables it. Each of
+// shellcheck's codes is one too.
+type Rule string
+
 const (
-	ruleConflict    = "conflict"
-	ruleDeps        = "deps"
-	ruleEnvironment = "environment"
-	ruleExecutable  = "executable"
-	ruleHelper      = "helper"
-	ruleIgnored     = "ignored"
-	ruleLayout      = "layout"
-	rulePackageList = "package-list"
-	rulePkgMap      = "pkg-map"
-	ruleShellcheck  = "shellcheck"
-	ruleSkipped     = "skipped"
-	ruleSourceList  = "source-repository"
-	ruleSvcMap      = "svc-map"
-	ruleSyntax      = "syntax"
-	ruleTemplate    = "template"
+	ruleConflict    Rule = "conflict"
+	ruleDeps        Rule = "deps"
+	ruleDevice      Rule = "device"
+	ruleEnvironment Rule = "environment"
+	ruleExecutable  Rule = "executable"
+	ruleHelper      Rule = "helper"
+	ruleIgnored     Rule = "ignored"
+	ruleLayout      Rule = "layout"
+	rulePackageList Rule = "package-list"
+	rulePkgMap      Rule = "pkg-map"
+	ruleShellcheck  Rule = "shellcheck"
+	ruleSkipped     Rule = "skipped"
+	ruleSourceList  Rule = "source-repository"
+	ruleSvcMap      Rule = "svc-map"
+	ruleSyntax      Rule = "syntax"
+	ruleTemplate    Rule = "template"
 )
 
 // Rules returns every rule's name.
-func Rules() []string {
-	names := []string{
-		ruleConflict, ruleDeps, ruleEnvironment, ruleExecutable, ruleHelper, ruleIgnored, ruleLayout, rulePackageList,
+func Rules() (names []string) {
+	rules := []Rule{
+		ruleConflict, ruleDeps, ruleDevice, ruleEnvironment, ruleExecutable, ruleHelper, ruleIgnored, ruleLayout, rulePackageList,
 		rulePkgMap, ruleShellcheck, ruleSkipped, ruleSourceList, ruleSvcMap, ruleSyntax, ruleTemplate,
 	}
 	for _, convention := range conventions {
-		names = append(names, convention.rule)
+		rules = append(rules, convention.rule)
+	}
+	for _, rule := range rules {
+		names = append(names, string(rule))
 	}
 	return names
 }
@@ -58,7 +65,7 @@ var (
 
 // isDisabled looks at the options, the line, its file, and element-deps, which
 // speaks for what cannot hold a comment.
-func (c *checker) isDisabled(rule, name string, line int) bool {
+func (c *checker) isDisabled(rule Rule, name string, line int) bool {
 	text := string(c.read(name))
 	disabled := slices.Clone(c.options.Disabled)
 	for _, match := range fileComment.FindAllStringSubmatch(text+"\n"+string(c.read(depsFile)), -1) {
@@ -69,7 +76,7 @@ func (c *checker) isDisabled(rule, name string, line int) bool {
 			disabled = append(disabled, textfile.Items(match[1])...)
 		}
 	}
-	return slices.Contains(disabled, rule) || shellcheckCode.MatchString(rule) && slices.Contains(disabled, ruleShellcheck)
+	return slices.Contains(disabled, string(rule)) || shellcheckCode.MatchString(string(rule)) && slices.Contains(disabled, string(ruleShellcheck))
 }
 
 var (

@@ -74,7 +74,7 @@ func shellcheck(ctx context.Context, options Options, checkers []*checker) error
 	for _, remarks := range results {
 		for _, r := range *remarks {
 			if from, ours := origins[r.File]; ours {
-				from.checker.report(Warning, fmt.Sprint("SC", r.Code), from.name, r.Line, "%s", r.Message)
+				from.checker.report(Warning, Rule(fmt.Sprint("SC", r.Code)), from.name, r.Line, "%s", r.Message)
 			}
 		}
 	}

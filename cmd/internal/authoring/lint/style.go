@@ -9,7 +9,8 @@ import (
 // convention is a habit of diskimage-builder's own elements, under dib-lint's
 // name for it. A script must have what is needed, and no line that is banned.
 type convention struct {
-	rule, message  string
+	rule           Rule
+	message        string
 	needed, banned *regexp.Regexp
 	// excused lines may match banned.
 	excused *regexp.Regexp
