@@ -137,10 +137,10 @@ func TestExtFailures(t *testing.T) {
 	_, want := request("", regular("/a", "").attr("user.big", noise(1, 5000)))
 	want(`"/a"`, "user.big does not fit")
 	_, want = request("", regular("/a", "").attr("system.posix_acl_access", "not an ACL at all"))
-	want("debugfs: ea_set")
+	want(`"/a"`, "is not an ACL")
 	_, want = request("-O no_such_feature", regular("/a", ""))
 	want("mkfs_root", "Invalid filesystem option")
-	content, want := request("", regular("/a", ""))
+	content, want := request("", regular("/a", "a"))
 	must(t, os.Remove(filepath.Join(content.Dir, "a")))
-	want(`"/a"`, "missing")
+	want(`"/a"`, "no such file")
 }

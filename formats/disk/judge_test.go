@@ -18,7 +18,7 @@ import (
 )
 
 var judgePackages = map[string]string{
-	"e2fsck": "e2fsprogs", "debugfs": "e2fsprogs", "resize2fs": "e2fsprogs", "blkid": "util-linux",
+	"e2fsck": "e2fsprogs", "debugfs": "e2fsprogs", "resize2fs": "e2fsprogs", "blkid": "util-linux", "mkswap": "util-linux",
 	"sfdisk": "fdisk", "fdisk": "fdisk", "sgdisk": "gdisk", "fsck.vfat": "dosfstools", "mcopy": "mtools", "mdir": "mtools",
 	"grub-mkimage": "grub-common", "grub-fstest": "grub-common", "xfs_repair": "xfsprogs", "xfs_db": "xfsprogs", "btrfs": "btrfs-progs",
 	"pvck": "lvm2", "lvm": "lvm2", "thin_check": "thin-provisioning-tools", "thin_dump": "thin-provisioning-tools",

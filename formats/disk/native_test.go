@@ -139,14 +139,7 @@ func TestXFSAndBtrfsEqualTheEntries(t *testing.T) {
 	for kind, open := range map[string]func(*io.SectionReader) (*diskread.FS, error){"xfs": xfs.Open, "btrfs": btrfs.Open} {
 		t.Run(kind, func(t *testing.T) {
 			im := write(t, plan(t, layout.Fallback, layout.Options{RootType: kind}, layout.Sizing{ExtraBytes: 1}, content))
-			file, err := os.Open(im.Path)
-			must(t, err)
-			defer file.Close()
-			fs, err := open(io.NewSectionReader(file, 0, im.Size))
-			must(t, err)
-			got := listing{}
-			must(t, fs.Walk(fs.Root, "/", nil, got))
-			got.want(t, want)
+			im.wantTree(open, want)
 			wantIn(t, output(t, "grub-fstest", im.Path, "ls", "/dirs/1100"), "name00000", "name01099")
 			run(t, "grub-fstest", im.Path, "cmp", "/holes/some", content.Dir+"/holes/some")
 		})

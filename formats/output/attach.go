@@ -2,9 +2,9 @@ package output
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io"
 	"os"
 
 	"golang.org/x/sync/errgroup"
@@ -16,13 +16,17 @@ import (
 type File struct {
 	Name, Type string
 	Content    *os.File
+
+	sha256 string // in hexadecimal, if it is known already
 }
 
 // Written returns the files written so far. They are open until Publish or Discard.
 func (s *Set) Written() (files []File) {
 	for _, j := range s.jobs {
 		if j.image != nil {
-			files = append(files, File{Name: j.name, Type: j.format.name, Content: j.image.Draft.File})
+			files = append(files, File{
+				Name: j.name, Type: j.format.name, Content: j.image.Draft.File, sha256: hex.EncodeToString(j.sums[digestAlgorithm.name]),
+			})
 		}
 	}
 	return files
@@ -34,15 +38,21 @@ type Digest struct {
 	SHA256 string
 }
 
-// Digests hashes files side by side, without reading their holes.
+// Digests hashes files side by side, without reading their holes. It does not
+// read a file from Written whose hash is known.
 func Digests(files []File) ([]Digest, error) {
 	digests := make([]Digest, len(files))
 	var group errgroup.Group
 	for i, file := range files {
 		group.Go(func() error {
-			sums := newSummer([]algorithm{{"sha256", sha256.New}})
+			if file.sha256 != "" {
+				size, err := file.Content.Seek(0, io.SeekEnd)
+				digests[i] = Digest{Size: size, SHA256: file.sha256}
+				return err
+			}
+			sums := newSummer([]algorithm{digestAlgorithm})
 			err := sums.readFile(context.Background(), file.Content, func(int64, int64) {})
-			digests[i] = Digest{Size: sums.length, SHA256: hex.EncodeToString(sums.hashes[0].Sum(nil))}
+			digests[i] = Digest{Size: sums.length, SHA256: hex.EncodeToString(sums.byName()[digestAlgorithm.name])}
 			return err
 		})
 	}

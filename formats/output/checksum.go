@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"hash"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/ingot/ingot/formats/internal/sparse"
+	"github.com/ingot/ingot/internal/store/clusterstore"
 )
 
 const hashPieceSize = 1 << 20
@@ -21,7 +23,11 @@ type algorithm struct {
 	new  func() hash.Hash
 }
 
-var algorithms = []algorithm{{"md5", md5.New}, {"sha256", sha256.New}}
+var (
+	// digestAlgorithm is that of Digests.
+	digestAlgorithm = algorithm{"sha256", sha256.New}
+	algorithms      = []algorithm{{"md5", md5.New}, digestAlgorithm}
+)
 
 func (a algorithm) suffix() string { return "." + a.name }
 
@@ -54,14 +60,14 @@ func parseChecksum(text string) ([]algorithm, error) {
 
 // summer feeds several hashes at once, each on its own core.
 type summer struct {
-	hashes []hash.Hash
+	hashes map[string]hash.Hash
 	length int64
 }
 
 func newSummer(chosen []algorithm) *summer {
-	s := &summer{}
+	s := &summer{hashes: map[string]hash.Hash{}}
 	for _, a := range chosen {
-		s.hashes = append(s.hashes, a.new())
+		s.hashes[a.name] = a.new()
 	}
 	return s
 }
@@ -74,6 +80,44 @@ func (s *summer) Write(data []byte) (int, error) {
 	group.Wait()
 	s.length += int64(len(data))
 	return len(data), nil
+}
+
+func (s *summer) byName() map[string][]byte {
+	sums := map[string][]byte{}
+	for name, h := range s.hashes {
+		sums[name] = h.Sum(nil)
+	}
+	return sums
+}
+
+// sumFile returns the chosen hashes of a job's file. A store keeps them, and the
+// one for Digests, so that an image which comes again is not hashed again.
+func (s *Set) sumFile(ctx context.Context, j *job, in input) (map[string][]byte, error) {
+	known, missing := map[string][]byte{}, s.algorithms
+	key := func(name string) clusterstore.Key { return sha256.Sum256(append(in.identity[:], name...)) }
+	remembered := *in.identity != clusterstore.Key{}
+	if remembered {
+		missing = nil
+		for _, a := range append(slices.Clip(s.algorithms), digestAlgorithm) {
+			var found bool
+			if known[a.name], found = in.store.Get(key(a.name), nil); !found {
+				missing = append(missing, a)
+			}
+		}
+	}
+	if len(missing) == 0 {
+		return known, nil
+	}
+	sums := newSummer(missing)
+	if err := sums.readFile(ctx, j.image.Draft.File, s.progress("Checksumming "+filepath.Base(j.name))); err != nil {
+		return nil, err
+	}
+	for name, sum := range sums.byName() {
+		if known[name] = sum; remembered {
+			in.store.Put(key(name), sum)
+		}
+	}
+	return known, nil
 }
 
 // readFile hashes a file that was not written from front to back.

@@ -68,6 +68,10 @@ func (r *request) convertWith(c qemuimg.Conversion) (writer, error) {
 		return writer{}, fmt.Errorf("-t %s: %w", c.Format, err)
 	}
 	return writer{fill: func(ctx context.Context, file *os.File, in input) error {
-		return c.Write(ctx, file, in.disk, r.WorkDir, in.progress)
+		raw, err := in.raw(ctx)
+		if err != nil {
+			return err
+		}
+		return c.Write(ctx, file, raw, r.WorkDir, in.progress)
 	}}, nil
 }

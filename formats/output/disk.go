@@ -8,17 +8,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ingot/ingot/formats/internal/file/qcow"
 	"github.com/ingot/ingot/formats/internal/file/qemuimg"
 	"github.com/ingot/ingot/formats/internal/file/vhd"
-	"github.com/ingot/ingot/formats/internal/sparse"
-	"github.com/ingot/ingot/formats/qcow2"
 )
 
-// planRaw copies the disk rather than moving it: the output then has the mode,
-// group and label that its folder gives, and a hole for every block of zeros.
 func planRaw(*request) (writer, error) {
 	return writer{fill: func(ctx context.Context, file *os.File, in input) error {
-		return sparse.Copy(ctx, file, in.disk, in.progress)
+		return in.disk.WriteRaw(ctx, file, in.progress)
 	}}, nil
 }
 
@@ -41,11 +38,16 @@ func planQcow2(r *request) (writer, error) {
 	}
 	r.qemu.take(slices.DeleteFunc(slices.Clone(r.qemu.all), func(o qemuimg.Option) bool { return slices.Contains(foreign, o) })...)
 	if r.Uncompressed {
-		options.Compression = qcow2.None
+		options.Compression = qcow.None
 	}
-	return writer{fill: func(ctx context.Context, file *os.File, in input) error {
-		options.Progress = in.progress
-		return qcow2.Write(ctx, file, in.disk, options)
+	return writer{remembers: options.CanRemember(), fill: func(ctx context.Context, file *os.File, in input) (err error) {
+		options.Progress, options.Store, options.Key = in.progress, in.store, in.key
+		if in.disk == nil {
+			*in.identity, err = qcow.Recall(ctx, file, options)
+		} else {
+			*in.identity, err = qcow.Write(ctx, file, in.disk, options)
+		}
+		return err
 	}}, nil
 }
 
@@ -66,13 +68,13 @@ func planQcow2Fallback(r *request, foreign qemuimg.Options) (w writer, needed bo
 }
 
 // qcow2Options sorts out the options that our writer has.
-func qcow2Options(all qemuimg.Options) (options qcow2.Options, foreign qemuimg.Options, err error) {
+func qcow2Options(all qemuimg.Options) (options qcow.Options, foreign qemuimg.Options, err error) {
 	for _, o := range all {
 		switch strings.ToLower(o.String()) {
 		case "compat=0.10", "compat=v2":
 			options.Version = 2
 		case "compression_type=zstd":
-			options.Compression = qcow2.Zstd
+			options.Compression = qcow.Zstd
 		case "compat=1.1", "compat=v3", "compression_type=zlib",
 			"preallocation=off", "lazy_refcounts=off", "extended_l2=off", "refcount_bits=16":
 			// The defaults.

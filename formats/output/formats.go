@@ -5,7 +5,9 @@ import (
 	"io"
 	"os"
 
+	"github.com/ingot/ingot/formats/internal/extent"
 	"github.com/ingot/ingot/formats/tree"
+	"github.com/ingot/ingot/internal/store/clusterstore"
 )
 
 const defaultType = "qcow2"
@@ -59,10 +61,18 @@ type request struct {
 
 // input is what a format is written from.
 type input struct {
-	tree     *tree.Tree
-	disk     *os.File
-	log      func(line string)
-	progress func(done, total int64)
+	tree *tree.Tree
+	// disk is nil while an image is only to be recalled.
+	disk       *extent.Disk
+	scratchDir string
+	log        func(line string)
+	progress   func(done, total int64)
+
+	// store may be nil. A writer that uses it sets identity to a key for the
+	// bytes that it wrote.
+	store    *clusterstore.Store
+	key      string
+	identity *clusterstore.Key
 }
 
 // writer is a planned format. One of its functions is set.
@@ -74,4 +84,6 @@ type writer struct {
 	// send delivers to destination, where the image shows after finish.
 	send        func(context.Context, input) (finish func() error, err error)
 	destination string
+	// remembers is set if fill has a use for the input's store.
+	remembers bool
 }

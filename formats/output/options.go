@@ -1,8 +1,9 @@
 // Package output turns a finished tree and disk into the files a user asked for.
 //
 // [Plan] checks the request and changes nothing. [Set.WriteTree] and
-// [Set.WriteDisk] write files that have no name yet, so a build that fails or
-// is killed leaves nothing behind. [Set.Publish] then names them all.
+// [Set.AssembleDisk], or [Set.WriteDisk] for a raw disk that exists, write files
+// that have no name yet, so a build that fails or is killed leaves nothing
+// behind. [Set.Publish] then names them all.
 package output
 
 import "time"

@@ -15,8 +15,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/ingot/ingot/formats/internal/extent"
 	"github.com/ingot/ingot/formats/internal/file/publish"
 	"github.com/ingot/ingot/formats/tree"
+	"github.com/ingot/ingot/internal/store/clusterstore"
 )
 
 // Set is the outputs of one build. It is not safe for concurrent use.
@@ -39,6 +41,8 @@ type job struct {
 	// Once it is written, one of these is set.
 	image  *publish.Image
 	finish func() error
+	// sums has the hashes of the image that are known, by algorithm.
+	sums map[string][]byte
 }
 
 type silence struct{}
@@ -68,11 +72,15 @@ func (s *Set) WriteDisk(ctx context.Context, rawPath string, reporter Reporter) 
 	if !s.NeedsDisk() {
 		return nil
 	}
-	disk, err := os.Open(rawPath)
+	raw, err := os.Open(rawPath)
 	if err != nil {
 		return err
 	}
-	defer disk.Close()
+	defer raw.Close()
+	disk, err := extent.FromRaw(raw)
+	if err != nil {
+		return err
+	}
 	return s.writeAll(ctx, fromDisk, input{disk: disk}, reporter)
 }
 
@@ -119,23 +127,28 @@ func (s *Set) writeFile(ctx context.Context, j *job, in input) error {
 		return err
 	}
 	j.image = &publish.Image{Draft: draft}
-	sums := newSummer(s.algorithms)
 	if j.stream != nil {
+		sums := newSummer(s.algorithms)
 		err = j.stream(ctx, io.MultiWriter(draft.File, sums), in)
-	} else if err = j.fill(ctx, draft.File, in); err == nil && len(s.algorithms) > 0 {
-		err = sums.readFile(ctx, draft.File, s.progress("Checksumming "+filepath.Base(j.name)))
+		draft.StartSync()
+		j.sums = sums.byName()
+	} else {
+		in.identity = new(clusterstore.Key)
+		if err = j.fill(ctx, draft.File, in); err == nil {
+			draft.StartSync()
+			j.sums, err = s.sumFile(ctx, j, in)
+		}
 	}
 	if err != nil {
 		return err
 	}
-	draft.StartSync()
-	for i, a := range s.algorithms {
+	for _, a := range s.algorithms {
 		sidecar, err := publish.Create(j.path + a.suffix())
 		if err != nil {
 			return err
 		}
 		j.image.Sidecars = append(j.image.Sidecars, sidecar)
-		if _, err := sidecar.File.WriteString(sumLine(sums.hashes[i].Sum(nil), j.name)); err != nil {
+		if _, err := sidecar.File.WriteString(sumLine(j.sums[a.name], j.name)); err != nil {
 			return err
 		}
 	}
@@ -226,5 +239,5 @@ func (j *job) discard() {
 	if j.image != nil {
 		j.image.Discard()
 	}
-	j.image, j.finish = nil, nil
+	j.image, j.finish, j.sums = nil, nil, nil
 }

@@ -1,10 +1,6 @@
 package qcow2
 
-import (
-	"cmp"
-	"errors"
-	"fmt"
-)
+import "github.com/ingot/ingot/formats/internal/file/qcow"
 
 // Compression is a way to store clusters.
 type Compression int
@@ -14,12 +10,6 @@ const (
 	Deflate Compression = iota // read by every QEMU
 	Zstd                       // needs QEMU 5.1 and version 3
 	None
-)
-
-const (
-	defaultClusterSize = 64 << 10
-	minClusterSize     = 512
-	maxClusterSize     = 2 << 20
 )
 
 // Options adjusts an image. The zero value is what qemu-img convert -c makes.
@@ -36,26 +26,11 @@ type Options struct {
 	Progress func(done, total int64)
 }
 
-func (o Options) withDefaults() Options {
-	o.Version = cmp.Or(o.Version, 3)
-	o.ClusterSize = cmp.Or(o.ClusterSize, defaultClusterSize)
-	return o
-}
-
 // Validate reports options that no image can have.
-func (o Options) Validate() error {
-	o = o.withDefaults()
-	switch size := o.ClusterSize; {
-	case o.Version != 2 && o.Version != 3:
-		return fmt.Errorf("qcow2 has no version %d; use 2 or 3", o.Version)
-	case o.Compression < Deflate || o.Compression > None:
-		return fmt.Errorf("unknown compression %d", o.Compression)
-	case o.Compression == Zstd && o.Version == 2:
-		return errors.New("compression_type=zstd needs compat=1.1; drop it or compat=0.10")
-	case size < minClusterSize || size > maxClusterSize || size&(size-1) != 0:
-		return fmt.Errorf("cluster_size %d is not a power of two from 512 to 2M", size)
-	case o.Workers < 0:
-		return fmt.Errorf("the number of workers, %d, is negative", o.Workers)
+func (o Options) Validate() error { return o.internal().Validate() }
+
+func (o Options) internal() qcow.Options {
+	return qcow.Options{
+		Compression: qcow.Compression(o.Compression), Version: o.Version, ClusterSize: o.ClusterSize, Workers: o.Workers, Progress: o.Progress,
 	}
-	return nil
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 )
 
+const pieceSize = 1 << 20
+
 // Runs visits, in order, the runs of whole blocks of a file that are not all
 // zeros. The last block is padded. A long run comes in several pieces, and the
 // slice is reused after visit returns.
@@ -14,11 +16,12 @@ func Runs(ctx context.Context, file *os.File, block int64, visit func(offset int
 		return err
 	}
 	return m.Each(ctx, file, max(pieceSize, block), nil, func(offset int64, data []byte) error {
-		return eachRun(offset, data, int(block), visit)
+		return EachRun(offset, data, int(block), visit)
 	})
 }
 
-func eachRun(offset int64, data []byte, block int, visit func(offset int64, data []byte) error) error {
+// EachRun visits the runs of blocks in data that are not all zeros.
+func EachRun(offset int64, data []byte, block int, visit func(offset int64, data []byte) error) error {
 	for start := 0; start < len(data); {
 		end := start
 		for end < len(data) && !IsZero(data[end:end+block]) {

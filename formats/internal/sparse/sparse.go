@@ -1,4 +1,4 @@
-// Package sparse reads and copies files that are mostly holes, in time that
+// Package sparse reads files that are mostly holes, in time that
 // depends on their data and not on their size.
 package sparse
 
@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 
@@ -44,14 +43,20 @@ func Scan(file *os.File, unit int64) (Map, error) {
 		if err != nil {
 			return Map{}, err
 		}
-		start, offset = start/unit*unit, RoundUp(end, unit)
-		if last := len(m.Ranges) - 1; last >= 0 && m.Ranges[last].End() == start {
-			m.Ranges[last].Length += offset - start
-		} else {
-			m.Ranges = append(m.Ranges, Range{start, offset - start})
-		}
+		m.Add(Range{start, end - start}, unit)
+		offset = RoundUp(end, unit)
 	}
 	return m, nil
+}
+
+// Add widens a range to whole units and adds it. Ranges must come in order.
+func (m *Map) Add(r Range, unit int64) {
+	start, end := r.Offset/unit*unit, RoundUp(r.End(), unit)
+	if last := len(m.Ranges) - 1; last >= 0 && m.Ranges[last].End() >= start {
+		m.Ranges[last].Length = end - m.Ranges[last].Offset
+	} else {
+		m.Ranges = append(m.Ranges, Range{start, end - start})
+	}
 }
 
 func nextData(file *os.File, offset, size int64) (start, end int64, err error) {
@@ -87,28 +92,28 @@ func (m Map) Pieces(limit int64) func(yield func(Range) bool) {
 	}
 }
 
-// ReadAt fills buffer from the mapped file, with zeros past its end.
-func (m Map) ReadAt(file *os.File, buffer []byte, offset int64) error {
+// read fills buffer from the mapped file, with zeros past its end.
+func (m Map) read(file io.ReaderAt, buffer []byte, offset int64) error {
 	inside := min(int64(len(buffer)), max(m.Size-offset, 0))
 	clear(buffer[inside:])
 	_, err := file.ReadAt(buffer[:inside], offset)
 	if errors.Is(err, io.EOF) {
-		return fmt.Errorf("%s shrank while it was read", file.Name())
+		return errors.New("a file shrank while it was read")
 	}
 	return err
 }
 
 // Each reads the ranges in order, in pieces of at most limit bytes. The slice
 // is reused after visit returns. progress may be nil.
-func (m Map) Each(ctx context.Context, file *os.File, limit int64, progress Progress, visit func(offset int64, data []byte) error) error {
-	buffer := make([]byte, limit)
+func (m Map) Each(ctx context.Context, file io.ReaderAt, limit int64, progress Progress, visit func(offset int64, data []byte) error) error {
 	done, total := int64(0), m.Total()
+	buffer := make([]byte, min(limit, total))
 	for piece := range m.Pieces(limit) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		data := buffer[:piece.Length]
-		if err := m.ReadAt(file, data, piece.Offset); err != nil {
+		if err := m.read(file, data, piece.Offset); err != nil {
 			return err
 		}
 		if err := visit(piece.Offset, data); err != nil {

@@ -1,4 +1,4 @@
-// Package vhd writes a raw disk as a dynamic Virtual Hard Disk in Xen's
+// Package vhd writes a disk as a dynamic Virtual Hard Disk in Xen's
 // flavour: a copy of the footer, a header, the block allocation table, Xen's
 // map of full blocks, each block that is not all zeros behind a sector of
 // bitmap, and the footer.
@@ -12,12 +12,12 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/ingot/ingot/formats/internal/extent"
 	"github.com/ingot/ingot/formats/internal/sparse"
 )
 
@@ -31,16 +31,12 @@ const (
 
 // Write converts disk into the empty file out, padded to whole blocks of
 // 2 MiB as Xen's vhd-util pads it. progress may be nil.
-func Write(ctx context.Context, out io.WriterAt, disk *os.File, created time.Time, progress sparse.Progress) error {
-	data, err := sparse.Scan(disk, blockSize)
-	if err != nil {
-		return err
+func Write(ctx context.Context, out io.WriterAt, disk *extent.Disk, created time.Time, progress sparse.Progress) error {
+	if disk.Size > maxSize {
+		return fmt.Errorf("the disk has %d bytes and a VHD holds at most 2040 GiB; use -t vhdx, or a smaller --image-size", disk.Size)
 	}
-	if data.Size > maxSize {
-		return fmt.Errorf("the disk has %d bytes and a VHD holds at most 2040 GiB; use -t vhdx, or a smaller --image-size", data.Size)
-	}
-	m := newImage(out, sparse.RoundUp(data.Size, blockSize)/blockSize, created)
-	if err := data.Each(ctx, disk, blockSize, progress, m.add); err != nil {
+	m := newImage(out, sparse.RoundUp(disk.Size, blockSize)/blockSize, created)
+	if err := disk.Each(ctx, blockSize, blockSize, progress, m.add); err != nil {
 		return err
 	}
 	return m.finish()

@@ -4,18 +4,26 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/ingot/ingot/formats/internal/extent"
 	"github.com/ingot/ingot/internal/testkit/judge"
 )
+
+func extents(t *testing.T, raw *os.File) *extent.Disk {
+	disk, err := extent.FromRaw(raw)
+	judge.Must(t, err)
+	return disk
+}
 
 func TestRandomDisksRoundTrip(t *testing.T) {
 	for seed := range uint64(8) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		disk, out := judge.Disk(t, rng, 1+rng.Int64N(1<<(12+3*seed)), rng.IntN(5), 1<<20), judge.Create(t, "a.vhd")
-		judge.Must(t, Write(t.Context(), out, disk, time.Unix(0, 0), nil))
+		judge.Must(t, Write(t.Context(), out, extents(t, disk), time.Unix(0, 0), nil))
 		judge.SameDisk(t, disk.Name(), "vpc", out.Name())
 	}
 }
@@ -24,7 +32,7 @@ func TestRandomDisksRoundTrip(t *testing.T) {
 // disk of this size from vhd-util.
 func TestLayoutMatchesXen(t *testing.T) {
 	disk, out := judge.Disk(t, rand.New(rand.NewPCG(0, 0)), 17477591040, 0, 0), judge.Create(t, "a.vhd")
-	judge.Must(t, Write(t.Context(), out, disk, time.Now(), nil))
+	judge.Must(t, Write(t.Context(), out, extents(t, disk), time.Now(), nil))
 	data := judge.Read(t, out.Name())
 	var f footer
 	var b batmapHeader
@@ -45,7 +53,7 @@ func TestLayoutMatchesXen(t *testing.T) {
 func TestTooLargeADiskIsRefused(t *testing.T) {
 	disk := judge.Create(t, "disk")
 	judge.Must(t, disk.Truncate(maxSize+1))
-	if err := Write(t.Context(), judge.Create(t, "a.vhd"), disk, time.Now(), nil); err == nil || !strings.Contains(err.Error(), "2040 GiB") {
+	if err := Write(t.Context(), judge.Create(t, "a.vhd"), extents(t, disk), time.Now(), nil); err == nil || !strings.Contains(err.Error(), "2040 GiB") {
 		t.Errorf("got %v", err)
 	}
 }

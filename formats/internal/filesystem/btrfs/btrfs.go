@@ -11,8 +11,6 @@ package btrfs
 import (
 	"context"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"hash/crc32"
 
 	"github.com/google/uuid"
@@ -71,8 +69,6 @@ const (
 	chunkItemKey       = 228
 )
 
-var errFull = errors.New("the filesystem is full; make it larger in the layout")
-
 type writer struct {
 	*mkfs.Job
 	estimate.BtrfsOptions
@@ -83,12 +79,14 @@ type writer struct {
 	system, metadata chunk
 	data             []chunk
 
-	files, checksums, dataExtents []item
+	files                  *spool
+	checksums, dataExtents []item
+	buffer                 []byte // for reading content
 }
 
 // Write makes the filesystem.
 func Write(ctx context.Context, job *mkfs.Job) (err error) {
-	w := &writer{Job: job, out: job.Output()}
+	w := &writer{Job: job, out: job.Output(), buffer: make([]byte, readSize)}
 	if w.BtrfsOptions, err = estimate.ReadBtrfsOptions(job.Options); err != nil {
 		return err
 	}
@@ -99,12 +97,17 @@ func Write(ctx context.Context, job *mkfs.Job) (err error) {
 	w.device, w.chunkTreeID, w.subvolume = derive("device"), derive("chunk tree"), derive("subvolume")
 
 	w.system = chunk{kind: systemChunk, start: mib, size: estimate.BtrfsSystemChunk, copies: w.Copies}
-	if err := w.addDataChunk(); err != nil {
+	inodes := job.Inodes()
+	if err := w.placeFiles(ctx, inodes); err != nil {
 		return err
 	}
-	for _, inode := range job.Inodes() {
-		if err := errors.Join(w.addInode(ctx, inode), w.out.Err()); err != nil {
-			return fmt.Errorf("%q: %w", job.ImagePath(inode.Entry), err)
+	if w.files, err = newSpool(job.WorkDir); err != nil {
+		return err
+	}
+	defer w.files.close()
+	for _, inode := range inodes {
+		if err := w.addInode(ctx, inode); err != nil {
+			return job.Explain(inode.Entry, err)
 		}
 	}
 	trees, err := w.arrangeTrees()
@@ -112,7 +115,9 @@ func Write(ctx context.Context, job *mkfs.Job) (err error) {
 		return err
 	}
 	for _, t := range trees.all() {
-		w.writeTree(t)
+		if err := w.writeTree(t); err != nil {
+			return err
+		}
 	}
 	w.writeSuperblocks(trees)
 	return w.out.Flush()

@@ -1,8 +1,12 @@
 package btrfs
 
 import (
+	"context"
 	"slices"
 
+	"github.com/ingot/ingot/formats/internal/filesystem/estimate"
+	"github.com/ingot/ingot/formats/internal/filesystem/mkfs"
+	"github.com/ingot/ingot/formats/internal/filesystem/placement"
 	"github.com/ingot/ingot/formats/internal/sparse"
 )
 
@@ -23,7 +27,11 @@ var superblocks = []int64{64 << 10, 64 * mib, 256 << 30}
 type chunk struct {
 	kind                      uint64
 	start, size, used, copies int64
+	gaps                      []sparse.Range // the free space between what is used
 }
+
+// next returns the address from which on all of the chunk is free.
+func (c *chunk) next() int64 { return c.start + c.used + sparse.Map{Ranges: c.gaps}.Total() }
 
 func (c *chunk) end() int64 { return c.start + c.copies*c.size }
 
@@ -54,34 +62,47 @@ func (w *writer) freeRange(least int64) (start, size int64, err error) {
 		}
 	}
 	if end-start < least {
-		return 0, 0, errFull
+		return 0, 0, placement.ErrFull
 	}
 	return start, end - start, nil
 }
 
-func (w *writer) addDataChunk() error {
-	start, size, err := w.freeRange(mib)
-	w.data = append(w.data, chunk{kind: dataChunk, start: start, size: min(size, largestDataChunk), copies: 1})
-	return err
-}
-
-// allocate returns room for some of the wanted bytes of content.
-func (w *writer) allocate(wanted int64) (at, size int64, err error) {
-	if last := w.data[len(w.data)-1]; last.used == last.size {
-		if err := w.addDataChunk(); err != nil {
-			return 0, 0, err
+// placeFiles offers all of the device for content, as chunks, and keeps as much
+// of them as the files take.
+func (w *writer) placeFiles(ctx context.Context, inodes []*mkfs.Inode) error {
+	var free []sparse.Range
+	for {
+		start, size, err := w.freeRange(mib)
+		if err != nil {
+			break
+		}
+		w.data = append(w.data, chunk{kind: dataChunk, start: start, size: min(size, largestDataChunk), copies: 1})
+		free = append(free, sparse.Range{Offset: start, Length: min(size, largestDataChunk)})
+	}
+	if len(free) == 0 {
+		return placement.ErrFull
+	}
+	if err := w.PlaceFiles(ctx, inodes, placement.NewSpace(free, w.Packed), estimate.BtrfsInline); err != nil {
+		return err
+	}
+	filling, next := 0, w.data[0].start
+	for _, inode := range inodes {
+		for _, run := range inode.Runs {
+			for run.Offset >= w.data[filling].end() {
+				filling++
+				next = w.data[filling].start
+			}
+			c := &w.data[filling]
+			if run.Offset > next {
+				c.gaps = append(c.gaps, sparse.Range{Offset: next, Length: run.Offset - next})
+			}
+			c.used, next = c.used+run.Length, run.End()
 		}
 	}
-	c := &w.data[len(w.data)-1]
-	at, size = c.start+c.used, min(wanted, c.size-c.used)
-	c.used += size
-	return at, size, nil
-}
-
-// trimData gives back what the last chunk of content does not need.
-func (w *writer) trimData() {
-	last := &w.data[len(w.data)-1]
-	last.size = min(last.size, sparse.RoundUp(last.used+1, mib))
+	w.data = w.data[:filling+1]
+	last := &w.data[filling]
+	last.size = min(last.size, sparse.RoundUp(next-last.start+1, mib))
+	return nil
 }
 
 // deviceItem is btrfs_dev_item.
@@ -146,11 +167,14 @@ func (w *writer) blockGroups() (items []item) {
 
 func (w *writer) freeSpace() (items []item) {
 	for _, c := range w.chunks() {
-		var ranges uint32
-		if c.used < c.size {
-			ranges, items = 1, append(items, item{key: key{uint64(c.start + c.used), freeSpaceExtentKey, uint64(c.size - c.used)}})
+		free := slices.Clone(c.gaps)
+		if rest := c.start + c.size - c.next(); rest > 0 {
+			free = append(free, sparse.Range{Offset: c.next(), Length: rest})
 		}
-		items = append(items, item{key{uint64(c.start), freeSpaceInfoKey, uint64(c.size)}, encode(ranges, uint32(0))})
+		for _, r := range free {
+			items = append(items, item{key: key{uint64(r.Offset), freeSpaceExtentKey, uint64(r.Length)}})
+		}
+		items = append(items, item{key{uint64(c.start), freeSpaceInfoKey, uint64(c.size)}, encode(uint32(len(free)), uint32(0))})
 	}
 	return items
 }

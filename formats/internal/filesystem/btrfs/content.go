@@ -4,10 +4,13 @@ import (
 	"context"
 	"encoding/binary"
 	"hash/crc32"
+	"os"
 	"slices"
 
+	"github.com/ingot/ingot/formats/internal/extent"
 	"github.com/ingot/ingot/formats/internal/filesystem/estimate"
 	"github.com/ingot/ingot/formats/internal/filesystem/mkfs"
+	"github.com/ingot/ingot/formats/internal/filesystem/placement"
 	"github.com/ingot/ingot/formats/internal/sparse"
 )
 
@@ -22,6 +25,7 @@ const (
 	inlineExtent, regularExtent = 0, 1
 
 	longestExtent = 128 * mib
+	readSize      = 256 << 10
 	checksumBytes = 4
 	// Four such items fill a leaf.
 	checksumsInItem = (nodeRoom/4 - itemHeaderBytes) / checksumBytes
@@ -29,48 +33,58 @@ const (
 
 func (w *writer) addInline(inode *mkfs.Inode, content []byte) uint64 {
 	header := fileExtent{Generation: generation, Bytes: uint64(len(content)), Type: inlineExtent}
-	w.files = append(w.files, item{key{number(inode), fileExtentKey, 0}, encode(header, content)})
+	w.files.add(item{key{number(inode), fileExtentKey, 0}, encode(header, content)})
 	return header.Bytes
 }
 
 // run is a range of a file and its address, which is 0 for a hole.
 type run struct{ offset, size, at int64 }
 
-// addContent writes a regular file, and returns the bytes that it takes.
-func (w *writer) addContent(ctx context.Context, inode *mkfs.Inode) (taken uint64, err error) {
+// addContent describes a regular file's content, and completes its inode.
+func (w *writer) addContent(ctx context.Context, inode *mkfs.Inode, core *inodeItem) error {
+	if inode.Size == 0 {
+		return ctx.Err()
+	}
+	file, err := extent.Open(w.Content, inode.Entry)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
 	if inode.Size <= estimate.BtrfsInline {
-		err = w.ReadContent(ctx, inode.Entry, func(_ int64, data []byte) error {
-			taken = w.addInline(inode, data[:inode.Size])
-			return nil
-		})
-		return taken, err
+		_, err := file.ReadAt(w.buffer[:inode.Size], 0)
+		core.Bytes = w.addInline(inode, w.buffer[:inode.Size])
+		return err
 	}
-	var last run
-	// finish records the last run, and the hole from there to an offset.
-	finish := func(next int64) {
-		end := last.offset + last.size
-		w.addRun(inode, last)
-		w.addRun(inode, run{offset: end, size: next - end})
+	var end int64
+	for _, placed := range inode.Runs {
+		w.addRun(inode, run{offset: end, size: placed.From - end})
+		for done := int64(0); done < placed.Length; done += longestExtent {
+			w.addRun(inode, run{placed.From + done, min(placed.Length-done, longestExtent), placed.Offset + done})
+		}
+		end, core.Bytes = placed.From+placed.Length, core.Bytes+uint64(placed.Length)
 	}
-	err = w.ReadContent(ctx, inode.Entry, func(offset int64, data []byte) error {
-		for taken += uint64(len(data)); len(data) > 0; {
-			at, size, err := w.allocate(int64(len(data)))
-			if err != nil {
+	w.addRun(inode, run{offset: end, size: sparse.RoundUp(inode.Size, blockSize) - end})
+	if inode.Size >= placement.LeastSwap && placement.IsSwap(file) {
+		// swapon refuses a file that lacks what chattr +C gives it.
+		core.Flags |= flagNoChecksums | flagNoCopy
+		return nil
+	}
+	return w.readChecksums(ctx, inode, file)
+}
+
+func (w *writer) readChecksums(ctx context.Context, inode *mkfs.Inode, file *os.File) error {
+	for _, placed := range inode.Runs {
+		for done := int64(0); done < placed.Length && ctx.Err() == nil; done += readSize {
+			blocks := w.buffer[:min(placed.Length-done, readSize)]
+			inside := min(int64(len(blocks)), inode.Size-placed.From-done)
+			if _, err := file.ReadAt(blocks[:inside], placed.From+done); err != nil {
 				return err
 			}
-			w.out.Put(at, data[:size])
-			w.addChecksums(at, data[:size])
-			startsChunk := at == w.data[len(w.data)-1].start
-			if startsChunk || offset != last.offset+last.size || last.size == 0 || last.size+size > longestExtent {
-				finish(offset)
-				last = run{offset: offset, at: at}
-			}
-			last.size, offset, data = last.size+size, offset+size, data[size:]
+			clear(blocks[inside:])
+			w.addChecksums(placed.Offset+done, blocks)
 		}
-		return nil
-	})
-	finish(sparse.RoundUp(inode.Size, blockSize))
-	return taken, err
+	}
+	return ctx.Err()
 }
 
 func (w *writer) addRun(inode *mkfs.Inode, r run) {
@@ -84,7 +98,7 @@ func (w *writer) addRun(inode *mkfs.Inode, r run) {
 		w.dataExtents = append(w.dataExtents, item{key{uint64(r.at), extentItemKey, uint64(r.size)}, owner})
 	}
 	header := fileExtent{Generation: generation, Bytes: uint64(r.size), Type: regularExtent}
-	w.files = append(w.files, item{key{number(inode), fileExtentKey, uint64(r.offset)}, encode(header, r.at, onDisk, int64(0), r.size)})
+	w.files.add(item{key{number(inode), fileExtentKey, uint64(r.offset)}, encode(header, r.at, onDisk, int64(0), r.size)})
 }
 
 func (w *writer) addChecksums(at int64, data []byte) {

@@ -2,6 +2,7 @@ package btrfs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -25,8 +26,9 @@ type inodeItem struct {
 }
 
 const (
-	flagImmutable, flagAppend  = 1 << 6, 1 << 7
-	entryDirectory, entryXattr = 2, 8
+	flagNoChecksums, flagNoCopy = 1 << 0, 1 << 1 // BTRFS_INODE_NODATASUM, BTRFS_INODE_NODATACOW
+	flagImmutable, flagAppend   = 1 << 6, 1 << 7
+	entryDirectory, entryXattr  = 2, 8
 
 	firstIndex  = 2 // in a directory, after . and ..
 	minorDigits = 20
@@ -86,13 +88,13 @@ func (w *writer) addInode(ctx context.Context, inode *mkfs.Inode) error {
 		core.Size, core.Bytes = uint64(len(inode.Target)), w.addInline(inode, []byte(inode.Target))
 	case tree.Regular:
 		core.Size = uint64(inode.Size)
-		core.Bytes, err = w.addContent(ctx, inode)
+		err = w.addContent(ctx, inode, &core)
 	}
-	w.files = append(w.files, item{key{number(inode), inodeItemKey, 0}, encode(core)})
+	w.files.add(item{key{number(inode), inodeItemKey, 0}, encode(core)})
 	for k, data := range shared {
-		w.files = append(w.files, item{k, data})
+		w.files.add(item{k, data})
 	}
-	return err
+	return errors.Join(err, w.files.flush())
 }
 
 // addReferences leads back from an inode to its names.
@@ -136,7 +138,7 @@ func (w *writer) addChildren(shared sharedItems, dir *mkfs.Inode) (size uint64, 
 		if !shared.add(key{number(dir), dirItemKey, hashName(name.Text)}, entry) {
 			return 0, errSameHash(name.Text)
 		}
-		w.files = append(w.files, item{key{number(dir), dirIndexKey, uint64(firstIndex + name.Position)}, entry})
+		w.files.add(item{key{number(dir), dirIndexKey, uint64(firstIndex + name.Position)}, entry})
 		size += 2 * uint64(len(name.Text))
 	}
 	return size, nil

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ingot/ingot/formats/internal/filesystem/estimate"
+	"github.com/ingot/ingot/formats/internal/filesystem/placement"
 )
 
 // forest is all the trees.
@@ -22,9 +23,12 @@ func (f *forest) all() []*btree {
 // trees lie, their own nodes included, so they are made again until their sizes
 // stay the same.
 func (w *writer) arrangeTrees() (*forest, error) {
-	w.trimData()
+	files, err := w.files.finish()
+	if err != nil {
+		return nil, err
+	}
 	f := &forest{
-		files: pack(fileTree, w.files), checksums: pack(checksumTree, w.checksums), relocation: pack(relocateTree, w.emptyDirectory(firstInode)),
+		files: &btree{id: fileTree, leaves: files}, checksums: pack(checksumTree, w.checksums), relocation: pack(relocateTree, w.emptyDirectory(firstInode)),
 		chunks: pack(chunkTree, nil), devices: pack(deviceTree, nil), freeSpace: pack(freeSpaceTree, nil),
 		extents: pack(extentTree, nil), roots: pack(rootTree, nil),
 	}
@@ -61,6 +65,9 @@ func (w *writer) placeTrees(f *forest) (err error) {
 	}
 	w.metadata.size = estimate.BtrfsMetadataChunk(w.metadata.used)
 	w.metadata.start, _, err = w.freeRange(w.Copies * w.metadata.size)
+	if !w.Packed && w.metadata.end()+estimate.BtrfsUnallocated > w.Size {
+		return placement.ErrFull
+	}
 	next := uint64(w.metadata.start)
 	for _, t := range others {
 		t.home, t.start, next = &w.metadata, next, next+t.bytes()

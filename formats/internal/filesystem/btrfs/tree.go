@@ -48,7 +48,7 @@ const (
 // level above them.
 type btree struct {
 	id     uint64
-	leaves [][]item
+	leaves []leaf
 	home   *chunk
 	start  uint64
 }
@@ -59,20 +59,40 @@ func pack(id uint64, items []item) *btree {
 	return t
 }
 
-// fill replaces the tree's items.
-func (t *btree) fill(items []item) {
+// leaf is a node of items. Its body is made, or read, when it is written.
+type leaf struct {
+	first key
+	count int
+	body  func() ([]byte, error)
+}
+
+func newLeaf(items []item) leaf {
+	l := leaf{count: len(items), body: func() ([]byte, error) { return encodeLeaf(items), nil }}
+	if len(items) > 0 {
+		l.first = items[0].key
+	}
+	return l
+}
+
+// divide sorts items, and returns the leaves that they fill and those left over.
+func divide(items []item) (full []leaf, rest []item) {
 	slices.SortFunc(items, func(a, b item) int {
 		return cmp.Or(cmp.Compare(a.Object, b.Object), cmp.Compare(a.Type, b.Type), cmp.Compare(a.Offset, b.Offset))
 	})
-	t.leaves = nil
 	first, used := 0, 0
 	for i, it := range items {
 		size := itemHeaderBytes + len(it.data)
 		if used += size; used > nodeRoom {
-			t.leaves, first, used = append(t.leaves, items[first:i]), i, size
+			full, first, used = append(full, newLeaf(items[first:i])), i, size
 		}
 	}
-	t.leaves = append(t.leaves, items[first:])
+	return full, items[first:]
+}
+
+// fill replaces the tree's items.
+func (t *btree) fill(items []item) {
+	full, rest := divide(items)
+	t.leaves = append(full, newLeaf(rest))
 }
 
 // levels returns the level of each node, in their order on the disk.
@@ -90,27 +110,35 @@ func (t *btree) root() (address uint64, level uint8) {
 	return t.start + t.bytes() - nodeSize, slices.Max(t.levels())
 }
 
-func (w *writer) writeTree(t *btree) {
+func (w *writer) writeTree(t *btree) error {
 	type pointer struct {
 		Key                 key
 		Address, Generation uint64
 	}
-	var nodes []byte
+	address := t.start
 	add := func(level uint8, count int, first key, body []byte) pointer {
 		header := nodeHeader{
-			Filesystem: w.id, Address: t.start + uint64(len(nodes)), Flags: flagWritten | flagMixedBackref, ChunkTree: w.chunkTreeID,
+			Filesystem: w.id, Address: address, Flags: flagWritten | flagMixedBackref, ChunkTree: w.chunkTreeID,
 			Generation: generation, Owner: t.id, Count: uint32(count), Level: level,
 		}
-		nodes = append(nodes, seal(encode(header, body, make([]byte, nodeRoom-len(body))))...)
+		node := w.buffer[:nodeSize]
+		clear(node)
+		copy(node, encode(header))
+		copy(node[nodeSize-nodeRoom:], body)
+		seal(node)
+		for number := range t.home.copies {
+			w.out.Put(int64(address)+number*t.home.size, node)
+		}
+		address += nodeSize
 		return pointer{first, header.Address, generation}
 	}
 	var below []pointer
 	for _, leaf := range t.leaves {
-		var first key
-		if len(leaf) > 0 {
-			first = leaf[0].key
+		body, err := leaf.body()
+		if err != nil {
+			return err
 		}
-		below = append(below, add(0, len(leaf), first, encodeLeaf(leaf)))
+		below = append(below, add(0, leaf.count, leaf.first, body))
 	}
 	for level := uint8(1); len(below) > 1; level++ {
 		var above []pointer
@@ -119,9 +147,7 @@ func (w *writer) writeTree(t *btree) {
 		}
 		below = above
 	}
-	for number := range t.home.copies {
-		w.out.Put(int64(t.start)+number*t.home.size, nodes)
-	}
+	return w.out.Err()
 }
 
 // encodeLeaf puts keys at the front and their data at the end.

@@ -15,6 +15,8 @@ const (
 	BtrfsInline = 2048
 	// BtrfsSystemChunk is the size of the chunk that describes the others.
 	BtrfsSystemChunk = 8 * mib
+	// BtrfsUnallocated is left at the end, for the kernel's first new chunks.
+	BtrfsUnallocated = 16 * mib
 )
 
 // BtrfsOptions is what mkfs.btrfs's arguments ask for.
@@ -72,7 +74,7 @@ func Btrfs(content *tree.Tree, options []string) Estimate {
 	}
 	trees := items + items/3 + 16*BtrfsNodeSize
 	// The metadata follows the data, unless it would then cover the second
-	// superblock, at 64 MiB. The end is left for the kernel's first new chunks.
-	need := max(data+o.Copies*BtrfsSystemChunk+4*mib, 65*mib) + o.Copies*BtrfsMetadataChunk(trees) + 16*mib
+	// superblock, at 64 MiB.
+	need := max(data+o.Copies*BtrfsSystemChunk+4*mib, 65*mib) + o.Copies*BtrfsMetadataChunk(trees) + BtrfsUnallocated
 	return Estimate{Content: data + trees, Need: func(int64) int64 { return need }}
 }

@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"cmp"
 	"math"
 	"path"
 	"strconv"
@@ -35,9 +36,9 @@ type extFlavour struct{ journal, extents bool }
 type ExtOptions struct {
 	BlockSize, InodeSize, InodeRatio int64
 
-	inodes, journalMiB int64
-	resize             bool
-	journal, noExtents bool
+	inodes, journalMiB, groupBlocks int64
+	resize                          bool
+	journal, noExtents              bool
 }
 
 // ReadExtOptions reads mke2fs's arguments. It leaves mistakes to mke2fs.
@@ -65,6 +66,8 @@ func (o *ExtOptions) apply(flag byte, value string) {
 	switch flag {
 	case 'b':
 		set(&o.BlockSize, value, 1024, 65536)
+	case 'g':
+		set(&o.groupBlocks, value, 256, 65528)
 	case 'I':
 		set(&o.InodeSize, value, 128, 65536)
 	case 'i':
@@ -86,6 +89,8 @@ func (o *ExtOptions) apply(flag byte, value string) {
 	}
 }
 
+func (o ExtOptions) perGroup() int64 { return cmp.Or(o.groupBlocks, 8*o.BlockSize) }
+
 // Inodes returns how many inodes a filesystem gets: what the options ask for,
 // or more where that would leave the tree's entries little room.
 func (o ExtOptions) Inodes(size int64, entries int) int64 {
@@ -94,7 +99,7 @@ func (o ExtOptions) Inodes(size int64, entries int) int64 {
 		asked = min(size/o.InodeRatio, math.MaxUint32)
 	}
 	// mke2fs rounds each group's share down to a multiple of 8.
-	rounding := 8 * divideUp(size, 8*o.BlockSize*o.BlockSize)
+	rounding := 8 * divideUp(size, o.perGroup()*o.BlockSize)
 	return max(asked, int64(entries)*5/4+64+rounding)
 }
 
@@ -174,8 +179,7 @@ func (o ExtOptions) journalBlocks(blocks int64) int64 {
 // bookkeeping counts inode tables, bitmaps, and the superblock and descriptors
 // with their copies.
 func (o ExtOptions) bookkeeping(blocks, inodes int64) int64 {
-	perGroup := 8 * o.BlockSize
-	groups := max(divideUp(blocks, perGroup), divideUp(inodes, perGroup))
+	groups := max(divideUp(blocks, o.perGroup()), divideUp(inodes, 8*o.BlockSize))
 	// Descriptors are reserved for growth to 1024 times the size.
 	reserved := min(divideUp(1024*groups*descriptor, o.BlockSize), o.BlockSize/4)
 	if o.resize {

@@ -103,7 +103,8 @@ func XFS(content *tree.Tree, options []string) Estimate {
 		switch dir := names[e.Path]; {
 		case e.Type == tree.Regular:
 			data, runs := dataBlocks(content, e, XFSBlockSize)
-			if blocks += data; e.Size >= SparseFrom {
+			// A file that is larger than the smallest group can lie in several.
+			if blocks += data; runs > 1 || e.Size >= xfsLeastLog {
 				blocks += runs/200 + 2
 			}
 		case e.Type == tree.Symlink && int64(len(e.Target)) > fork:

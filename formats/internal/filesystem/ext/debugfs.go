@@ -51,7 +51,7 @@ func (w *writer) runScript(ctx context.Context, s *script, stdout io.Writer, fla
 // debugfs exits 0 when a command fails, so anything after its banner on
 // standard error is an error.
 func (w *writer) debugfs(ctx context.Context, stdout io.Writer, args []string) error {
-	stderr, err := w.run(ctx, stdout, "debugfs", append(args, fmt.Sprintf("%s?offset=%d", diskLink, w.Offset))...)
+	stderr, err := w.run(ctx, stdout, "debugfs", append(args, diskLink)...)
 	if err != nil {
 		return err
 	}

@@ -1,13 +1,16 @@
 // Package ext writes ext2, ext3 and ext4 with the host's e2fsprogs.
 //
-// mke2fs copies names and content from the directory. debugfs then gives every
-// inode the metadata of its entry, so nothing that the host knows about a file
-// reaches the image. Inodes are addressed by number, which spares debugfs a
-// search and its line-based parser the names.
+// mke2fs formats ext4 empty, and package ext4 fills it. For the older types, and
+// for features that package ext4 does not know, mke2fs copies names and content
+// from the directory. debugfs then gives every inode the metadata of its entry,
+// so nothing that the host knows about a file reaches the image. Inodes are
+// addressed by number, which spares debugfs a search and its line-based parser
+// the names.
 package ext
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -17,7 +20,10 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/formats/internal/filesystem/estimate"
+	"github.com/ingot/ingot/formats/internal/filesystem/ext4"
 	"github.com/ingot/ingot/formats/internal/filesystem/mkfs"
+	"github.com/ingot/ingot/formats/internal/filesystem/subtree"
+	"github.com/ingot/ingot/formats/layout"
 )
 
 // The files of the work folder. The disk is reached through a link, because
@@ -57,13 +63,28 @@ type writer struct {
 // Write makes the filesystem.
 func Write(ctx context.Context, job *mkfs.Job) error {
 	w := &writer{Job: job, geometry: estimate.ReadExtOptions(job.Options)}
-	if err := os.Symlink(job.Disk.Name(), filepath.Join(job.WorkDir, diskLink)); err != nil {
+	if err := os.Symlink(job.Volume.Name(), filepath.Join(job.WorkDir, diskLink)); err != nil {
 		return err
 	}
 	if err := w.writeFile(configFile, []byte(config)); err != nil {
 		return err
 	}
-	if err := w.format(ctx); err != nil {
+	if job.Type == layout.Ext4 {
+		if err := w.format(ctx); err != nil {
+			return err
+		}
+		if err := ext4.Fill(ctx, job); !errors.Is(err, ext4.ErrUnusual) {
+			return err
+		}
+		if err := errors.Join(job.Volume.Truncate(0), job.Volume.Truncate(job.Size)); err != nil {
+			return err
+		}
+	}
+	return w.copyTree(ctx)
+}
+
+func (w *writer) copyTree(ctx context.Context) error {
+	if err := subtree.Isolate(w.Content, w.WorkDir, func() error { return w.format(ctx, "-d", w.Content.Dir) }); err != nil {
 		return err
 	}
 	inodes, err := w.findInodes(ctx)
@@ -89,7 +110,7 @@ func (w *writer) run(ctx context.Context, stdout io.Writer, tool string, args ..
 	}}.Run(ctx)
 }
 
-func (w *writer) format(ctx context.Context) error {
+func (w *writer) format(ctx context.Context, more ...string) error {
 	zeroed, err := w.zeroedOptions(ctx)
 	if err != nil {
 		return err
@@ -97,12 +118,11 @@ func (w *writer) format(ctx context.Context) error {
 	options, extended := splitExtended(w.Options)
 	// mke2fs heeds only its last -E, and in it the last of each setting.
 	extended = slices.Concat([]string{zeroed}, extended,
-		[]string{"nodiscard", "no_copy_xattrs", "hash_seed=" + w.HashSeed, fmt.Sprint("offset=", w.Offset)})
+		[]string{"nodiscard", "no_copy_xattrs", "hash_seed=" + w.HashSeed})
 	args := slices.Concat([]string{"-q", "-F", "-t", string(w.Type)}, options, []string{
 		"-L", w.Label, "-U", w.UUID, "-E", strings.Join(extended, ","),
 		"-N", strconv.FormatInt(w.geometry.Inodes(w.Size, len(w.Content.Entries)), 10),
-		"-d", w.Content.Dir, diskLink, fmt.Sprint(w.Size>>10, "k"),
-	})
+	}, more, []string{diskLink, fmt.Sprint(w.Size>>10, "k")})
 	if _, err = w.run(ctx, nil, "mke2fs", args...); err != nil && len(w.Options) > 0 {
 		return fmt.Errorf("with the options %q: %w", strings.Join(w.Options, " "), err)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/ingot/ingot/formats/internal/filesystem/placement"
 	"github.com/ingot/ingot/formats/tree"
 )
 
@@ -34,8 +35,8 @@ func (w *writer) applyEntries(ctx context.Context, inodes map[string]inode) erro
 	f := &fixer{writer: w, inodes: inodes, valueFiles: map[string]string{}, links: map[uint32]int{}, freed: map[uint32]bool{}}
 	for i := range w.Content.Entries {
 		e := &w.Content.Entries[i]
-		if err := f.fix(e); err != nil {
-			return fmt.Errorf("%q: %w", w.ImagePath(e), err)
+		if err := f.fix(ctx, e); err != nil {
+			return w.Explain(e, err)
 		}
 	}
 	if err := f.setFlags(ctx); err != nil {
@@ -46,7 +47,7 @@ func (w *writer) applyEntries(ctx context.Context, inodes map[string]inode) erro
 	return w.runScript(ctx, &f.script, nil, "-w")
 }
 
-func (f *fixer) fix(e *tree.Entry) error {
+func (f *fixer) fix(ctx context.Context, e *tree.Entry) error {
 	found, exists := f.inodes[e.Path]
 	if !exists {
 		return fmt.Errorf("is listed in the tree, and missing from %s", f.Content.Dir)
@@ -74,7 +75,24 @@ func (f *fixer) fix(e *tree.Entry) error {
 	if placeholder {
 		f.relink(e, found)
 	}
+	if err := f.fillHoles(ctx, e, found); err != nil {
+		return err
+	}
 	return f.setAttributes(e, found)
+}
+
+// fillHoles gives a file that is not sparse the blocks of zeros that mke2fs
+// left out. No small file is worth the command, unless it may be a swap file.
+func (f *fixer) fillHoles(ctx context.Context, e *tree.Entry, found inode) error {
+	if e.Type != tree.Regular || e.Size < placement.LeastSwap {
+		return nil
+	}
+	size := f.geometry.BlockSize
+	blocks, err := placement.Blocks(ctx, f.Content, e, size)
+	if len(blocks) == 1 && blocks[0].Length >= e.Size {
+		f.add("fallocate <%d> 0 %d", found.number, blocks[0].Length/size-1)
+	}
+	return err
 }
 
 func isDevice(e *tree.Entry) bool { return e.Type == tree.CharDevice || e.Type == tree.BlockDevice }

@@ -10,14 +10,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"os"
 	"path"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/ingot/ingot/formats/internal/filesystem/mkfs"
+	"github.com/ingot/ingot/formats/internal/filesystem/placement"
+	"github.com/ingot/ingot/formats/internal/sparse"
 	"github.com/ingot/ingot/formats/tree"
 )
 
@@ -29,7 +29,6 @@ const (
 type writer struct {
 	*mkfs.Job
 	*geometry
-	volume   *io.OffsetWriter
 	children map[string][]*tree.Entry
 	table    []uint32 // as far as it is in use
 }
@@ -37,7 +36,7 @@ type writer struct {
 // Write makes the filesystem. FAT has no owners or permissions; whatever else
 // it cannot keep is an error. Each name of a hard link becomes a copy.
 func Write(ctx context.Context, job *mkfs.Job) error {
-	w := &writer{Job: job, volume: io.NewOffsetWriter(job.Disk, job.Offset), children: map[string][]*tree.Entry{}}
+	w := &writer{Job: job, children: map[string][]*tree.Entry{}}
 	for i := 1; i < len(job.Content.Entries); i++ {
 		e := &job.Content.Entries[i]
 		if err := checkEntry(e); err != nil {
@@ -122,7 +121,7 @@ func (w *writer) writeDirectory(ctx context.Context, dir *tree.Entry, parent uin
 			attributes = attrDirectory
 			first, err = w.writeDirectory(ctx, e, cluster)
 		} else if err = ctx.Err(); err == nil {
-			first, err = w.writeFile(e)
+			first, err = w.placeFile(e)
 		}
 		if err != nil {
 			return 0, err
@@ -130,7 +129,7 @@ func (w *writer) writeDirectory(ctx context.Context, dir *tree.Entry, parent uin
 		slots = append(slots, names[i].long...)
 		slots = append(slots, slot(names[i].short, attributes, first, uint32(e.Size), e.ModTime)...)
 	}
-	_, err = w.volume.WriteAt(slots, offset)
+	_, err = w.Volume.WriteAt(slots, offset)
 	return cluster, err
 }
 
@@ -156,19 +155,12 @@ func (w *writer) placeDirectory(dir *tree.Entry, names []name) (cluster uint32, 
 	return cluster, offset, err
 }
 
-func (w *writer) writeFile(e *tree.Entry) (uint32, error) {
+func (w *writer) placeFile(e *tree.Entry) (uint32, error) {
 	first, err := w.allocate(e.Size)
 	if first == 0 {
 		return 0, err
 	}
-	source, err := os.Open(w.Content.Source(e))
-	if err != nil {
-		return 0, err
-	}
-	defer source.Close()
-	if _, err := io.CopyN(io.NewOffsetWriter(w.volume, w.offsetOf(first)), source, e.Size); err != nil {
-		return 0, fmt.Errorf("copy %q: %w", w.ImagePath(e), err)
-	}
+	w.AddContent(e, placement.Run{Range: sparse.Range{Offset: w.offsetOf(first), Length: e.Size}})
 	return first, nil
 }
 
@@ -181,7 +173,7 @@ func (w *writer) writeTables() error {
 	}
 	packed = packed[:min(int64(len(packed)), w.tableBytes)]
 	for _, offset := range []int64{w.tableAt, w.tableAt + w.tableBytes} {
-		if _, err := w.volume.WriteAt(packed, offset); err != nil {
+		if _, err := w.Volume.WriteAt(packed, offset); err != nil {
 			return err
 		}
 	}
@@ -189,6 +181,6 @@ func (w *writer) writeTables() error {
 		return nil
 	}
 	free := uint32(w.clusters + firstCluster - int64(len(w.table)))
-	_, err := w.volume.WriteAt(le.AppendUint32(nil, free), w.SectorSize+fsiFreeCount)
+	_, err := w.Volume.WriteAt(le.AppendUint32(nil, free), w.SectorSize+fsiFreeCount)
 	return err
 }

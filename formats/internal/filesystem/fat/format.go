@@ -3,7 +3,6 @@ package fat
 import (
 	"encoding/binary"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 
@@ -66,7 +65,7 @@ func format(job *mkfs.Job) (*geometry, error) {
 		return nil, err
 	}
 	boot := make([]byte, 512)
-	if _, err := job.Disk.ReadAt(boot, job.Offset); err != nil {
+	if _, err := job.Volume.ReadAt(boot, 0); err != nil {
 		return nil, err
 	}
 	if bits != 32 && job.SectorSize != 512 {
@@ -84,16 +83,16 @@ func format(job *mkfs.Job) (*geometry, error) {
 }
 
 func create(job *mkfs.Job) (bits int, err error) {
-	storage := file.New(job.Disk, false)
+	storage := file.New(job.Volume, false)
 	switch sectors := job.Size / job.SectorSize; {
 	case sectors >= fat32Sectors:
-		_, err = fat32.Create(storage, job.Size, job.Offset, job.SectorSize, job.Label, true)
+		_, err = fat32.Create(storage, job.Size, 0, job.SectorSize, job.Label, true)
 		return 32, err
 	case sectors >= fat16Sectors:
-		_, err = fat16.Create(storage, sectors*512, job.Offset, 512, job.Label, true)
+		_, err = fat16.Create(storage, sectors*512, 0, 512, job.Label, true)
 		return 16, err
 	default:
-		_, err = fat12.Create(storage, sectors*512, job.Offset, 512, job.Label, true)
+		_, err = fat12.Create(storage, sectors*512, 0, 512, job.Label, true)
 		return 12, err
 	}
 }
@@ -101,7 +100,7 @@ func create(job *mkfs.Job) (bits int, err error) {
 // widenSectors keeps every count of sectors and makes the sectors larger,
 // because go-diskfs makes FAT12 and FAT16 only with 512-byte ones.
 func widenSectors(job *mkfs.Job, boot []byte) error {
-	if _, err := job.Disk.WriteAt(make([]byte, readGeometry(boot, 16).dataAt), job.Offset); err != nil {
+	if _, err := job.Volume.WriteAt(make([]byte, readGeometry(boot, 16).dataAt), 0); err != nil {
 		return err
 	}
 	le.PutUint16(boot[bpbBytsPerSec:], uint16(job.SectorSize))
@@ -150,10 +149,9 @@ func writeBootSector(job *mkfs.Job, boot []byte, bits int) error {
 		serialAt, copies = bsVolID32, []int64{0, int64(le.Uint16(boot[bpbBkBootSec:]))}
 	}
 	le.PutUint32(boot[serialAt:], uint32(serial))
-	le.PutUint32(boot[bpbHiddSec:], uint32(job.Offset/job.SectorSize))
-	volume := io.NewOffsetWriter(job.Disk, job.Offset)
+	le.PutUint32(boot[bpbHiddSec:], uint32(job.DiskOffset/job.SectorSize))
 	for _, sector := range copies {
-		if _, err := volume.WriteAt(boot, sector*job.SectorSize); err != nil {
+		if _, err := job.Volume.WriteAt(boot, sector*job.SectorSize); err != nil {
 			return err
 		}
 	}

@@ -1,17 +1,12 @@
 package mkfs
 
 import (
-	"context"
 	"encoding/binary"
-	"fmt"
-	"io"
-	"os"
 	"path"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/ingot/ingot/formats/internal/filesystem/estimate"
-	"github.com/ingot/ingot/formats/internal/sparse"
+	"github.com/ingot/ingot/formats/internal/filesystem/placement"
 	"github.com/ingot/ingot/formats/tree"
 )
 
@@ -21,6 +16,8 @@ type Inode struct {
 	Index       int    // in the list of inodes, which starts with the root
 	Names       []Name // that lead to it; the root has none
 	Children    []Name // of a directory, in byte order
+	// Runs is where a regular file lies, once PlaceFiles has run.
+	Runs []placement.Run
 }
 
 // Name is one entry of a directory.
@@ -32,14 +29,23 @@ type Name struct {
 
 // Inodes lists the job's files, each directory before what it holds.
 func (j *Job) Inodes() []*Inode {
-	var inodes []*Inode
-	byPath := make(map[string]*Inode, len(j.Content.Entries))
+	inodes := make([]*Inode, 0, len(j.Content.Entries))
+	// Only directories and files with several names are looked up.
+	byPath := map[string]*Inode{}
+	for i := range j.Content.Entries {
+		if first := j.Content.Entries[i].HardLink; first != "" {
+			byPath[first] = nil
+		}
+	}
 	for i := range j.Content.Entries {
 		e := &j.Content.Entries[i]
 		inode := byPath[e.HardLink]
 		if inode == nil {
 			inode = &Inode{Entry: e, Index: len(inodes)}
-			inodes, byPath[e.Path] = append(inodes, inode), inode
+			inodes = append(inodes, inode)
+			if _, linked := byPath[e.Path]; linked || e.Type == tree.Directory {
+				byPath[e.Path] = inode
+			}
 		}
 		if dir := byPath[path.Dir(e.Path)]; e.Path != "/" {
 			name := Name{Text: path.Base(e.Path), Dir: dir, Inode: inode, Position: len(dir.Children)}
@@ -61,45 +67,22 @@ var kinds = [...]struct {
 // StatMode returns the mode with the file's type in it.
 func (n *Inode) StatMode() uint32 { return kinds[n.Type].mode | n.Mode }
 
+// Links counts the names that lead to the inode, with a directory's . and ..
+func (n *Inode) Links() int {
+	if n.Type != tree.Directory {
+		return len(n.Names)
+	}
+	links := 2
+	for _, child := range n.Children {
+		if child.Inode.Type == tree.Directory {
+			links++
+		}
+	}
+	return links
+}
+
 // EntryType returns the kernel's FT_ value for the file.
 func (n *Inode) EntryType() uint8 { return kinds[n.Type].entryType }
-
-// BlockSize is the unit in which ReadContent hands out content.
-const BlockSize = 4096
-
-// ReadContent visits a regular file's blocks in order, in pieces that are valid
-// until visit returns. A large file's blocks of zeros are left out.
-func (j *Job) ReadContent(ctx context.Context, e *tree.Entry, visit func(offset int64, data []byte) error) error {
-	if err := ctx.Err(); err != nil || e.Size == 0 {
-		return err
-	}
-	// Without O_NONBLOCK, Go would switch it on and off again for each file.
-	file, err := os.OpenFile(j.Content.Source(e), os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if size, err := file.Seek(0, io.SeekEnd); err != nil || size != e.Size {
-		return fmt.Errorf("it was listed with %d bytes and now has %d", e.Size, size)
-	}
-	if e.Size >= estimate.SparseFrom {
-		return sparse.Runs(ctx, file, BlockSize, visit)
-	}
-	if j.buffer == nil {
-		j.buffer = make([]byte, outputBuffer)
-	}
-	whole := sparse.Map{Size: e.Size, Ranges: []sparse.Range{{Length: sparse.RoundUp(e.Size, BlockSize)}}}
-	for piece := range whole.Pieces(outputBuffer) {
-		data := j.buffer[:piece.Length]
-		if err := whole.ReadAt(file, data, piece.Offset); err != nil {
-			return err
-		}
-		if err := visit(piece.Offset, data); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // Encode lays out fixed-size values and byte slices one after another.
 func Encode(order binary.ByteOrder, values ...any) []byte {

@@ -12,25 +12,30 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ingot/ingot/formats/internal/extent"
 	"github.com/ingot/ingot/formats/layout"
 	"github.com/ingot/ingot/formats/tree"
 	"github.com/ingot/ingot/internal/host/hosttool"
 )
 
-// Job is one filesystem to write.
+// Job is one filesystem to write. A writer puts its metadata in Volume, and
+// only says where the content of files goes.
 type Job struct {
 	layout.Filesystem
-	layout.Extent // where it goes; all zeros so far
-	Disk          *os.File
-	SectorSize    int64
+	Volume     *os.File // of Size bytes, all zeros so far
+	Size       int64
+	DiskOffset int64 // where the filesystem starts, or 0 if it is scattered
+	SectorSize int64
 
-	// Content has paths from the mount point, and at least a root. Its
-	// directory holds nothing that it does not list.
+	// Content has paths from the mount point, and at least a root.
 	Content *tree.Tree
 	WorkDir string    // empty, and this job's alone
 	Time    time.Time // of creation, and of every access and change
+	// Packed is set when the files did not fit with room between them.
+	Packed bool
 
-	buffer []byte
+	source  *extent.Source
+	content extent.List
 }
 
 // ImagePath returns an entry's path as the booted image sees it.

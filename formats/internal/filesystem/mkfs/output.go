@@ -4,7 +4,7 @@ import "fmt"
 
 const outputBuffer = 1 << 20
 
-// Output writes into a job's range of the disk, and joins neighbouring writes.
+// Output writes into a job's volume, and joins neighbouring writes.
 // It keeps its first error for Flush.
 type Output struct {
 	job     *Job
@@ -13,7 +13,7 @@ type Output struct {
 	err     error
 }
 
-// Output returns a writer whose offsets count from the filesystem's start.
+// Output returns a writer for the job's metadata.
 func (j *Job) Output() *Output { return &Output{job: j} }
 
 // Put writes data, which the caller may then reuse.
@@ -32,7 +32,7 @@ func (o *Output) Flush() error {
 	case end > o.job.Size:
 		o.err = fmt.Errorf("a write ends at byte %d of %d", end, o.job.Size)
 	default:
-		_, o.err = o.job.Disk.WriteAt(o.pending, o.job.Offset+o.start)
+		_, o.err = o.job.Volume.WriteAt(o.pending, o.start)
 	}
 	o.pending = o.pending[:0]
 	return o.err

@@ -34,6 +34,6 @@ func Write(_ context.Context, job *mkfs.Job) error {
 	copy(page[uuidAt:], id[:])
 	copy(page[labelAt:], job.Label)
 	copy(page[pageSize-len(magic):], magic)
-	_, err = job.Disk.WriteAt(page, job.Offset)
+	_, err = job.Volume.WriteAt(page, 0)
 	return err
 }

@@ -39,22 +39,6 @@ func (list extentList) encode() []byte {
 	return encode(words)
 }
 
-// place finds room for count blocks of a file, and has write fill each piece.
-func (w *writer) place(list *extentList, first int64, count int, write func(at block, from, count int)) error {
-	for done := 0; done < count; {
-		g, room, err := w.groupWith(1)
-		if err != nil {
-			return err
-		}
-		e := extent{first: first + int64(done), count: min(room, int64(count-done), longestExtent)}
-		e.at = g.take(e.count)
-		write(e.at, done, int(e.count))
-		done += int(e.count)
-		list.add(e)
-	}
-	return nil
-}
-
 func (list *extentList) add(e extent) {
 	if len(*list) > 0 {
 		last := &(*list)[len(*list)-1]
@@ -70,11 +54,15 @@ func (list *extentList) add(e extent) {
 type unplaced func(address uint64) []byte
 
 func (w *writer) placeBlocks(list *extentList, first int64, blocks []unplaced) error {
-	return w.place(list, first, len(blocks), func(at block, from, count int) {
-		for i := range count {
-			w.put(at+block(i), blocks[from+i](w.address(at+block(i))))
+	for i, fill := range blocks {
+		at, err := w.allocate(1)
+		if err != nil {
+			return err
 		}
-	})
+		w.put(at, fill(w.address(at)))
+		list.add(extent{first: first + int64(i), count: 1, at: at})
+	}
+	return nil
 }
 
 // mapHeader is xfs_btree_block in its long form.

@@ -2,9 +2,12 @@ package xfs
 
 import (
 	"cmp"
+	"context"
 	"math/bits"
 	"slices"
 
+	"github.com/ingot/ingot/formats/internal/filesystem/mkfs"
+	"github.com/ingot/ingot/formats/internal/filesystem/placement"
 	"github.com/ingot/ingot/formats/internal/sparse"
 )
 
@@ -15,16 +18,18 @@ const freeListBlocks = 4
 type group struct {
 	number, length int64
 	start          block
-	next           int64 // all from here on is free
-	gap            freeRecord
+	next           int64        // all from here on is free
+	gaps           []freeRecord // the free space before next
 	chunks         []inodeRecord
-	freeBlocks     int64 // known once the group is written
+	freeBlocks     int64 // with those that the free-space trees took; known once the group is written
 
 	byPlace, bySize, inodes, freeInodes, references, freeList block
 }
 
 // freeRecord is xfs_alloc_rec.
 type freeRecord struct{ Start, Count uint32 }
+
+func (r freeRecord) end() uint32 { return r.Start + r.Count }
 
 // inodeRecord is xfs_inobt_rec.
 type inodeRecord struct {
@@ -52,22 +57,62 @@ func (g *group) take(count int64) block {
 	return g.start + block(g.next-count)
 }
 
+// skipTo leaves the blocks before one free.
+func (g *group) skipTo(b block) {
+	skipped := freeRecord{uint32(g.next), g.local(b) - uint32(g.next)}
+	if last := len(g.gaps) - 1; last >= 0 && g.gaps[last].end() == skipped.Start {
+		g.gaps[last].Count += skipped.Count
+	} else if skipped.Count > 0 {
+		g.gaps = append(g.gaps, skipped)
+	}
+	g.take(int64(skipped.Count))
+}
+
 func (g *group) local(b block) uint32 { return uint32(b - g.start) }
 
-// groupWith returns the first group with room for some blocks, and its room.
-func (w *writer) groupWith(least int64) (*group, int64, error) {
+// room is how many more blocks files may take of a group.
+func (w *writer) room(g *group) int64 { return g.length - w.Headroom() - g.next }
+
+// groupWith returns the first group with room for some blocks.
+func (w *writer) groupWith(least int64) (*group, error) {
 	for ; w.filling < len(w.groups); w.filling++ {
-		g := w.groups[w.filling]
-		if room := g.length - w.Headroom() - g.next; room >= least {
-			return g, room, nil
+		if g := w.groups[w.filling]; w.room(g) >= least {
+			return g, nil
 		}
 	}
-	return nil, 0, errFull
+	return nil, placement.ErrFull
+}
+
+// placeFiles finds room for all content, and takes it from the groups.
+func (w *writer) placeFiles(ctx context.Context, inodes []*mkfs.Inode) error {
+	var free []sparse.Range
+	for _, g := range w.groups[w.filling:] {
+		free = append(free, sparse.Range{Offset: w.offset(g.start + block(g.next)), Length: w.room(g) * blockSize})
+	}
+	space := placement.NewSpace(free, w.Packed)
+	if err := w.PlaceFiles(ctx, inodes, space, 0); err != nil {
+		return err
+	}
+	moveTo := func(offset int64) *group {
+		at := w.blockAt(offset)
+		w.filling = int(at >> w.groupLog)
+		w.groups[w.filling].skipTo(at)
+		return w.groups[w.filling]
+	}
+	for _, inode := range inodes {
+		for _, run := range inode.Runs {
+			moveTo(run.Offset).take(run.Length / blockSize)
+		}
+	}
+	if rest := space.Rest(); len(rest) > 0 {
+		moveTo(rest[0].Offset)
+	}
+	return nil
 }
 
 // allocate returns neighbouring blocks.
 func (w *writer) allocate(count int) (block, error) {
-	g, _, err := w.groupWith(int64(count))
+	g, err := w.groupWith(int64(count))
 	if err != nil {
 		return 0, err
 	}
@@ -76,13 +121,11 @@ func (w *writer) allocate(count int) (block, error) {
 
 func (w *writer) allocateInodes(count int) error {
 	for ; count > 0; count -= chunkInodes {
-		g, _, err := w.groupWith(2 * chunkBlocks)
+		g, err := w.groupWith(2 * chunkBlocks)
 		if err != nil {
 			return err
 		}
-		if skipped := -g.next & (chunkBlocks - 1); skipped > 0 {
-			g.gap = freeRecord{g.local(g.take(skipped)), uint32(skipped)}
-		}
+		g.skipTo(g.start + block(sparse.RoundUp(g.next, chunkBlocks)))
 		first, used := g.take(chunkBlocks), min(count, chunkInodes)
 		w.chunks = append(w.chunks, first)
 		g.chunks = append(g.chunks, inodeRecord{
@@ -110,7 +153,7 @@ type agf struct {
 	groupHeader
 	Roots, Levels                                    [3]uint32
 	ListFirst, ListLast, ListCount                   uint32
-	FreeBlocks, Longest, _                           uint32
+	FreeBlocks, Longest, TreeBlocks                  uint32
 	UUID                                             [16]byte
 	_, ReferenceBlocks, ReferenceRoot, ReferenceTall uint32
 }
@@ -158,8 +201,8 @@ func (w *writer) indexInodes(g *group) agi {
 			withFree = append(withFree, encode(chunk))
 		}
 	}
-	header.Levels, header.Blocks = w.writeGroupTree(g, "IAB3", g.inodes, records)
-	header.FreeLevels, header.FreeBlocks = w.writeGroupTree(g, "FIB3", g.freeInodes, withFree)
+	header.Levels, header.Blocks = w.writeGroupTree(g, inodeShape, "IAB3", g.inodes, records, g.take)
+	header.FreeLevels, header.FreeBlocks = w.writeGroupTree(g, inodeShape, "FIB3", g.freeInodes, withFree, g.take)
 	if !w.InodeTreeCounts {
 		header.Blocks, header.FreeBlocks = 0, 0
 	}
@@ -167,88 +210,35 @@ func (w *writer) indexInodes(g *group) agi {
 }
 
 func (w *writer) indexFreeSpace(g *group) agf {
-	free := []freeRecord{{uint32(g.next), uint32(g.length - g.next)}}
-	if g.gap.Count > 0 {
-		free = slices.Insert(free, 0, g.gap)
+	if last := len(g.gaps) - 1; last >= 0 && int64(g.gaps[last].end()) == g.next {
+		g.next, g.gaps = int64(g.gaps[last].Start), g.gaps[:last]
 	}
-	write := func(name string, root block) {
+	// The two trees take their blocks before they say what is free.
+	treeBlocks := 2 * (freeShape.blocks(len(g.gaps)+1) - 1)
+	spare := group{start: g.take(treeBlocks)}
+	free := append(g.gaps, freeRecord{uint32(g.next), uint32(g.length - g.next)})
+	write := func(name string, root block) (levels uint32) {
 		var records [][]byte
 		for _, record := range free {
-			records = append(records, encode(record))
+			records = append(records, encode(record.Start, record.Count))
 		}
-		w.writeGroupTree(g, name, root, records)
+		levels, _ = w.writeGroupTree(g, freeShape, name, root, records, spare.take)
+		return levels
 	}
-	write("AB3B", g.byPlace)
-	slices.SortStableFunc(free, func(a, b freeRecord) int { return cmp.Compare(a.Count, b.Count) })
-	write("AB3C", g.bySize)
-
-	g.freeBlocks = g.length - g.next + int64(g.gap.Count)
 	header := agf{
-		groupHeader: g.header("XAGF"), Roots: [3]uint32{g.local(g.byPlace), g.local(g.bySize)}, Levels: [3]uint32{1, 1},
-		ListFirst: 1, ListLast: freeListBlocks, ListCount: freeListBlocks,
-		FreeBlocks: uint32(g.freeBlocks), Longest: free[len(free)-1].Count, UUID: w.id,
+		groupHeader: g.header("XAGF"), Roots: [3]uint32{g.local(g.byPlace), g.local(g.bySize)},
+		ListFirst: 1, ListLast: freeListBlocks, ListCount: freeListBlocks, TreeBlocks: uint32(treeBlocks), UUID: w.id,
 	}
+	header.Levels[0] = write("AB3B", g.byPlace)
+	slices.SortStableFunc(free, func(a, b freeRecord) int { return cmp.Compare(a.Count, b.Count) })
+	header.Levels[1], header.Longest = write("AB3C", g.bySize), free[len(free)-1].Count
+	for _, record := range free {
+		header.FreeBlocks += record.Count
+	}
+	g.freeBlocks = int64(header.FreeBlocks) + treeBlocks
 	if w.Reflink {
 		header.ReferenceRoot = g.local(g.references)
-		header.ReferenceTall, header.ReferenceBlocks = w.writeGroupTree(g, "R3FC", g.references, nil)
+		header.ReferenceTall, header.ReferenceBlocks = w.writeGroupTree(g, referenceShape, "R3FC", g.references, nil, g.take)
 	}
 	return header
-}
-
-// groupTreeHeader is xfs_btree_block in its short form.
-type groupTreeHeader struct {
-	Magic        [4]byte
-	Level, Count uint16
-	Left, Right  uint32
-	Address, _   uint64
-	UUID         [16]byte
-	Group, _     uint32
-}
-
-// writeGroupTree writes one of a group's B+trees. Only the tree of inodes can
-// outgrow its root, so blocks are measured by its 16-byte records and 4-byte keys.
-func (w *writer) writeGroupTree(g *group, name string, root block, records [][]byte) (levels, blocks uint32) {
-	const room, checksumAt = blockSize - 56, 52
-	const leafMost, nodeMost = room / 16, room / 8
-	var children []uint32
-	for most := leafMost; ; most = nodeMost {
-		parts, first := shares(records, most), root
-		if len(parts) > 1 {
-			first = g.take(int64(len(parts)))
-		}
-		var keys [][]byte
-		var written []uint32
-		for i, part := range parts {
-			at := first + block(i)
-			left, right := siblings(g.local(at), i, len(parts), none)
-			data := encode(groupTreeHeader{
-				Magic: magic(name), Level: uint16(levels), Count: uint16(len(part)), Left: left, Right: right,
-				Address: w.address(at), UUID: w.id, Group: uint32(g.number),
-			}, slices.Concat(part...))
-			if levels > 0 {
-				data = append(data, encode(make([]uint32, most-len(part)), children[:len(part)])...)
-				children = children[len(part):]
-			}
-			w.put(at, seal(data, blockSize, checksumAt))
-			if len(parts) > 1 {
-				keys, written = append(keys, part[0][:4]), append(written, g.local(at))
-			}
-		}
-		if levels, blocks = levels+1, blocks+uint32(len(parts)); len(parts) == 1 {
-			return levels, blocks
-		}
-		records, children = keys, written
-	}
-}
-
-// siblings returns the neighbours of the i-th of count consecutive blocks.
-func siblings[T uint32 | uint64](at T, i, count int, absent T) (left, right T) {
-	left, right = at-1, at+1
-	if i == 0 {
-		left = absent
-	}
-	if i == count-1 {
-		right = absent
-	}
-	return left, right
 }

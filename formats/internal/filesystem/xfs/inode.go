@@ -1,7 +1,6 @@
 package xfs
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -63,7 +62,7 @@ func (w *writer) realtimeInodes() []byte {
 }
 
 // writeInode writes all that belongs to a file, and returns its inode.
-func (w *writer) writeInode(ctx context.Context, inode *mkfs.Inode) ([]byte, error) {
+func (w *writer) writeInode(inode *mkfs.Inode) ([]byte, error) {
 	core, err := w.describe(inode)
 	if err != nil {
 		return nil, err
@@ -73,7 +72,7 @@ func (w *writer) writeInode(ctx context.Context, inode *mkfs.Inode) ([]byte, err
 		return nil, err
 	}
 	room := forkBytes - len(attributes.bytes)
-	data, err := w.writeData(ctx, inode, room)
+	data, err := w.writeData(inode, room)
 	if err != nil {
 		return nil, err
 	}
@@ -90,15 +89,7 @@ func (w *writer) writeInode(ctx context.Context, inode *mkfs.Inode) ([]byte, err
 }
 
 func (w *writer) describe(inode *mkfs.Inode) (dinode, error) {
-	core := dinode{Mode: uint16(inode.StatMode()), UID: inode.UID, GID: inode.GID, Links: uint32(len(inode.Names))}
-	if inode.Type == tree.Directory {
-		core.Links = 2
-		for _, child := range inode.Children {
-			if child.Inode.Type == tree.Directory {
-				core.Links++
-			}
-		}
-	}
+	core := dinode{Mode: uint16(inode.StatMode()), UID: inode.UID, GID: inode.GID, Links: uint32(inode.Links())}
 	if inode.Flags&tree.Immutable != 0 {
 		core.Flags |= flagImmutable
 	}
@@ -132,7 +123,7 @@ func (w *writer) timestamp(t time.Time) (uint64, error) {
 	return uint64(seconds)<<32 | nanoseconds, nil
 }
 
-func (w *writer) writeData(ctx context.Context, inode *mkfs.Inode, room int) (fork, error) {
+func (w *writer) writeData(inode *mkfs.Inode, room int) (fork, error) {
 	switch inode.Type {
 	case tree.Directory:
 		return w.writeDirectory(inode, room)
@@ -140,13 +131,12 @@ func (w *writer) writeData(ctx context.Context, inode *mkfs.Inode, room int) (fo
 		return w.writeSymlink(inode, room)
 	case tree.Regular:
 		var extents extentList
-		err := w.ReadContent(ctx, inode.Entry, func(offset int64, data []byte) error {
-			return w.place(&extents, offset/blockSize, len(data)/blockSize, func(at block, from, count int) {
-				w.put(at, data[from*blockSize:][:count*blockSize])
-			})
-		})
-		if err != nil {
-			return fork{}, err
+		for _, run := range inode.Runs {
+			for done := int64(0); done < run.Length; done += longestExtent * blockSize {
+				extents.add(extent{
+					first: (run.From + done) / blockSize, count: min((run.Length-done)/blockSize, longestExtent), at: w.blockAt(run.Offset + done),
+				})
+			}
 		}
 		return w.mapExtents(extents, inode.Size, w.number(inode), room)
 	}

@@ -2,8 +2,9 @@
 //
 // mkfs.xfs before 6.17 cannot copy hard links, attributes or the sticky bit, and
 // no version takes them from a list, so the structures are written here. Space
-// is handed out front to back: first all inodes, then each file's blocks. The
-// indexes of each allocation group are made last, from what is left.
+// is handed out front to back: first all inodes, then the content of files, then
+// directories and attributes. The indexes of each allocation group are made
+// last, from what is left.
 //
 // Structures are named as in the kernel's xfs_format.h and xfs_da_format.h.
 package xfs
@@ -12,7 +13,6 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"math/bits"
 
@@ -20,6 +20,7 @@ import (
 
 	"github.com/ingot/ingot/formats/internal/filesystem/estimate"
 	"github.com/ingot/ingot/formats/internal/filesystem/mkfs"
+	"github.com/ingot/ingot/formats/internal/filesystem/placement"
 )
 
 const (
@@ -36,8 +37,6 @@ const (
 
 	none = 0xffffffff // NULLAGBLOCK, NULLAGINO
 )
-
-var errFull = errors.New("the filesystem is full; make it larger in the layout")
 
 type writer struct {
 	*mkfs.Job
@@ -68,28 +67,33 @@ func Write(ctx context.Context, job *mkfs.Job) error {
 	if err := w.allocateInodes(used); err != nil {
 		return err
 	}
-	table := make([]byte, 0, len(w.chunks)*chunkInodes*inodeSize)
+	if err := w.placeFiles(ctx, inodes); err != nil {
+		return err
+	}
+	table := job.Output()
+	put := func(slot int, encoded []byte) {
+		table.Put(w.offset(w.chunks[slot/chunkInodes])+int64(slot%chunkInodes)*inodeSize, encoded)
+	}
 	for _, inode := range inodes {
-		encoded, err := w.writeInode(ctx, inode)
+		encoded, err := w.writeInode(inode)
 		if err = errors.Join(err, w.out.Err()); err != nil {
-			return fmt.Errorf("%q: %w", job.ImagePath(inode.Entry), err)
+			return job.Explain(inode.Entry, err)
 		}
-		if table = append(table, encoded...); inode.Index == 0 {
-			table = append(table, w.realtimeInodes()...)
+		if inode.Index == 0 {
+			put(0, append(encoded, w.realtimeInodes()...))
+		} else {
+			put(inode.Index+realtimeInodes, encoded)
 		}
 	}
 	for slot := used; slot < len(w.chunks)*chunkInodes; slot++ {
-		table = append(table, w.encodeInode(dinode{}, w.inodeAt(slot), nil, nil)...)
-	}
-	for i, chunk := range w.chunks {
-		w.put(chunk, table[i*chunkBlocks*blockSize:][:chunkBlocks*blockSize])
+		put(slot, w.encodeInode(dinode{}, w.inodeAt(slot), nil, nil))
 	}
 	w.writeLog()
 	for _, g := range w.groups {
 		w.writeGroup(g)
 	}
 	w.writeSuperblocks()
-	return w.out.Flush()
+	return errors.Join(table.Flush(), w.out.Flush())
 }
 
 func newWriter(job *mkfs.Job) (*writer, error) {
@@ -102,7 +106,7 @@ func newWriter(job *mkfs.Job) (*writer, error) {
 		return nil, err
 	}
 	if w.Groups < 2 {
-		return nil, errFull
+		return nil, placement.ErrFull
 	}
 	w.sector = max(job.SectorSize, options.SectorSize)
 	w.groupLog = bits.Len64(uint64(w.GroupBlocks - 1))
@@ -127,6 +131,12 @@ func (w *writer) number(inode *mkfs.Inode) uint64 {
 
 func (w *writer) offset(b block) int64 {
 	return (int64(b)>>w.groupLog*w.GroupBlocks + int64(b)&(1<<w.groupLog-1)) * blockSize
+}
+
+// blockAt is the reverse of offset.
+func (w *writer) blockAt(offset int64) block {
+	number := offset / blockSize
+	return block(number/w.GroupBlocks<<w.groupLog | number%w.GroupBlocks)
 }
 
 // address is how a block names itself: in units of 512 bytes.

@@ -6,13 +6,13 @@
 package lvm
 
 import (
-	"context"
 	"encoding/binary"
 	"fmt"
 	"io"
 	"os"
 	"time"
 
+	"github.com/ingot/ingot/formats/internal/extent"
 	"github.com/ingot/ingot/formats/internal/filesystem/mkfs"
 	"github.com/ingot/ingot/formats/internal/sparse"
 	"github.com/ingot/ingot/formats/layout"
@@ -22,8 +22,14 @@ import (
 type Writer struct {
 	layout *layout.Layout
 	groups []*group
-	// volumes has a writer for each linear and thin volume, by name.
-	volumes map[string]io.WriterAt
+	// volumes has each linear and thin volume, by name.
+	volumes map[string]locator
+}
+
+// locator finds an offset of a volume on the disk, and says how many bytes
+// follow it there.
+type locator interface {
+	locate(offset int64) (sparse.Range, error)
 }
 
 type group struct {
@@ -36,7 +42,7 @@ type group struct {
 
 // New returns a writer for a disk whose groups say they were made at some time.
 func New(disk *os.File, l *layout.Layout, placement *layout.Placement, made time.Time) *Writer {
-	w := &Writer{layout: l, volumes: map[string]io.WriterAt{}}
+	w := &Writer{layout: l, volumes: map[string]locator{}}
 	for i := range l.VolumeGroups {
 		g := &group{&l.VolumeGroups[i], &placement.VolumeGroups[i], disk, made, map[string]*pool{}}
 		for j, volume := range g.Volumes {
@@ -54,15 +60,24 @@ func New(disk *os.File, l *layout.Layout, placement *layout.Placement, made time
 	return w
 }
 
-// Fill copies all but the zeros of a file into a volume.
-func (w *Writer) Fill(ctx context.Context, volume string, content *os.File) error {
-	return sparse.Runs(ctx, content, mkfs.BlockSize, func(offset int64, data []byte) error {
-		_, err := w.volumes[volume].WriteAt(data, offset)
-		return err
-	})
+// Scatter moves extents from their places in a volume to those on the disk.
+func (w *Writer) Scatter(volume string, extents extent.List) (extent.List, error) {
+	scattered := make(extent.List, 0, len(extents))
+	for _, e := range extents {
+		for offset := e.Offset; offset < e.End(); {
+			onDisk, err := w.volumes[volume].locate(offset)
+			if err != nil {
+				return nil, err
+			}
+			part := e.Within(sparse.Range{Offset: offset, Length: onDisk.Length})
+			part.Offset, offset = onDisk.Offset, part.End()
+			scattered = append(scattered, part)
+		}
+	}
+	return scattered, nil
 }
 
-// WriteMetadata describes the groups. Call it after every Fill.
+// WriteMetadata describes the groups. Call it after every Scatter.
 func (w *Writer) WriteMetadata() error {
 	for _, g := range w.groups {
 		if err := g.writeMetadata(); err != nil {
@@ -90,26 +105,36 @@ func (g *group) writeMetadata() error {
 	return nil
 }
 
-// linear writes to a volume that is made of segments.
+// linear is a volume that is made of segments.
 type linear struct {
 	disk     *os.File
 	segments []layout.Segment
 }
 
-func (l linear) WriteAt(data []byte, offset int64) (written int, err error) {
+func (l linear) locate(offset int64) (sparse.Range, error) {
 	for _, segment := range l.segments {
-		if size := min(int64(len(data)-written), segment.Size-offset); size > 0 {
-			if _, err := l.disk.WriteAt(data[written:][:size], segment.Offset+offset); err != nil {
-				return written, err
-			}
-			written += int(size)
+		if offset < segment.Size {
+			return sparse.Range{Offset: segment.Offset + offset, Length: segment.Size - offset}, nil
 		}
-		offset = max(offset-segment.Size, 0)
+		offset -= segment.Size
 	}
-	if written < len(data) {
-		return written, io.ErrShortWrite
+	return sparse.Range{}, io.ErrShortWrite
+}
+
+// write puts data at the start of the volume.
+func (l linear) write(data []byte) error {
+	for done := int64(0); done < int64(len(data)); {
+		onDisk, err := l.locate(done)
+		if err != nil {
+			return err
+		}
+		size := min(onDisk.Length, int64(len(data))-done)
+		if _, err := l.disk.WriteAt(data[done:][:size], onDisk.Offset); err != nil {
+			return err
+		}
+		done += size
 	}
-	return written, nil
+	return nil
 }
 
 func (l linear) size() (size int64) {

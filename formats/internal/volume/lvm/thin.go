@@ -1,13 +1,18 @@
 package lvm
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
+	"github.com/ingot/ingot/formats/internal/sparse"
 	"github.com/ingot/ingot/formats/layout"
 )
 
 const firstDevice = 1
+
+// ErrPoolFull is in the error about a thin pool that has run out of chunks.
+var ErrPoolFull = errors.New("is full")
 
 // pool hands out its chunks in order, so those in use are the first ones.
 type pool struct {
@@ -41,22 +46,18 @@ type thinVolume struct {
 	chunks map[int64]int64 // from its own to the pool's
 }
 
-func (v *thinVolume) WriteAt(data []byte, offset int64) (written int, err error) {
+// locate takes a chunk from the pool for an offset that has none yet.
+func (v *thinVolume) locate(offset int64) (sparse.Range, error) {
 	p := v.pool
-	for written < len(data) {
-		own, within := offset/p.chunkBytes, offset%p.chunkBytes
-		if _, mapped := v.chunks[own]; !mapped {
-			if p.used == p.chunks {
-				return written, fmt.Errorf("the thin pool %s is full at %dMiB; make it larger in the layout", p.name, p.data.size()>>20)
-			}
-			v.chunks[own] = p.used
-			p.used++
+	own, within := offset/p.chunkBytes, offset%p.chunkBytes
+	if _, mapped := v.chunks[own]; !mapped {
+		if p.used == p.chunks {
+			return sparse.Range{}, fmt.Errorf("the thin pool %s %w at %dMiB; make it larger in the layout", p.name, ErrPoolFull, p.data.size()>>20)
 		}
-		size := min(int64(len(data)-written), p.chunkBytes-within)
-		if _, err := p.data.WriteAt(data[written:][:size], v.chunks[own]*p.chunkBytes+within); err != nil {
-			return written, err
-		}
-		written, offset = written+int(size), offset+size
+		v.chunks[own] = p.used
+		p.used++
 	}
-	return written, nil
+	onDisk, err := p.data.locate(v.chunks[own]*p.chunkBytes + within)
+	onDisk.Length = min(onDisk.Length, p.chunkBytes-within)
+	return onDisk, err
 }

@@ -98,8 +98,7 @@ func (p *pool) writeMetadata() error {
 			p.name, 2*sb.MetadataSpace.Used*metadataBlock>>20+1, p.metadata.size()>>20)
 	}
 	m.blocks[0] = sealBlock(superblockKind, sb)
-	_, err := p.metadata.WriteAt(slices.Concat(m.blocks...), 0)
-	return err
+	return p.metadata.write(slices.Concat(m.blocks...))
 }
 
 // addTree writes a B+tree of sorted keys, and returns its root. Nodes share the

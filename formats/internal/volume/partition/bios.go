@@ -17,6 +17,11 @@ const (
 	blocklistAt    = 0x1f4 // the first grub_pc_bios_boot_blocklist, in core.img
 )
 
+// BIOSBoot is GRUB's boot.img and core.img, both unpatched.
+type BIOSBoot struct {
+	BootImage, CoreImage []byte
+}
+
 // CheckBIOS says why a layout has no place for GRUB's core image.
 func CheckBIOS(l *layout.Layout) error {
 	var cause string
@@ -50,11 +55,11 @@ func biosBootIndex(l *layout.Layout) int {
 
 // WriteBIOS embeds GRUB as grub-bios-setup does: the core image goes in the
 // BIOS boot partition or after the MBR, and each image is told where to go on.
-func (d Disk) WriteBIOS(bootImage, coreImage []byte) error {
+func (d Disk) WriteBIOS(images BIOSBoot) error {
 	if err := CheckBIOS(d.Layout); err != nil {
 		return err
 	}
-	if len(bootImage) != biosSector || len(coreImage) <= biosSector {
+	if len(images.BootImage) != biosSector || len(images.CoreImage) <= biosSector {
 		return errors.New("GRUB's boot.img must be one sector long and its core.img longer; check the image's GRUB packages")
 	}
 	room, fix := layout.Extent{Offset: biosSector, Size: d.Layout.Align - biosSector}, "raise align in partitioning"
@@ -62,10 +67,10 @@ func (d Disk) WriteBIOS(bootImage, coreImage []byte) error {
 		name := d.Layout.Partitions[i].Name
 		room, fix = d.Extents[i], "make "+name+" larger"
 	}
-	if int64(len(coreImage)) > room.Size {
-		return fmt.Errorf("%s: GRUB's core image needs %d bytes and has %d; %s", d.Layout.Source, len(coreImage), room.Size, fix)
+	if int64(len(images.CoreImage)) > room.Size {
+		return fmt.Errorf("%s: GRUB's core image needs %d bytes and has %d; %s", d.Layout.Source, len(images.CoreImage), room.Size, fix)
 	}
-	boot, core, start := bytes.Clone(bootImage), bytes.Clone(coreImage), uint64(room.Offset/biosSector)
+	boot, core, start := bytes.Clone(images.BootImage), bytes.Clone(images.CoreImage), uint64(room.Offset/biosSector)
 	binary.LittleEndian.PutUint64(boot[kernelSectorAt:], start)
 	binary.LittleEndian.PutUint64(core[blocklistAt:], start+1)
 	if _, err := d.File.WriteAt(core, room.Offset); err != nil {

@@ -1,9 +1,9 @@
-package qcow2
+package qcow
 
 import (
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/ingot/ingot/formats/qcow2/internal/deflate"
+	"github.com/ingot/ingot/formats/internal/file/qcow/deflate"
 )
 
 // A compressor makes one cluster into a stream of its own. The result is valid

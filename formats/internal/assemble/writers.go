@@ -1,4 +1,4 @@
-package disk
+package assemble
 
 import (
 	"context"
@@ -43,7 +43,7 @@ func CheckTools(l *layout.Layout) error {
 	return nil
 }
 
-// Tools lists the programs that Write runs for a layout.
+// Tools lists the programs that may run for a layout.
 func Tools(l *layout.Layout) []string {
 	var tools []string
 	for _, fs := range l.Filesystems {

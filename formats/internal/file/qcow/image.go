@@ -1,4 +1,4 @@
-package qcow2
+package qcow
 
 import (
 	"bufio"
@@ -74,7 +74,7 @@ func newImage(file io.WriterAt, size int64, options Options) (*image, error) {
 	return m, m.err
 }
 
-// add stores a guest cluster, in the form that shrink gives it.
+// add stores a guest cluster, in the form that a packer gives it.
 func (m *image) add(guest int64, stored []byte) error {
 	if len(stored) == 0 {
 		return nil
