@@ -102,6 +102,19 @@ func TestLintNamesEachMistakeWithItsLine(t *testing.T) {
 	s.Run("dib-lint", "lost")
 }
 
+func TestLintSparesHabitsThatWork(t *testing.T) {
+	s := site.New(t)
+	s.Element("usual", site.Files{
+		"root.d/10-habits": site.Hook(`trap "rm -f $TARGET_ROOT/x" EXIT
+			if $(which yum); then sudo echo "$http_proxy $from_environment_d" >"$TARGET_ROOT/x"; fi`),
+		"root.d/20-eval": site.Hook("if true; then\neval declare -A all=($(get_image_element_array))\nfi"),
+	})
+	site.Contains(t, s.Run("ingot", "lint", "--strict", "usual"), "0 errors, 0 warnings")
+	s.Element("usual", site.Files{"root.d/30-wrong": site.Hook("[ -n $1 ]\nsudo mount -o loop tools.iso /mnt")})
+	site.Contains(t, s.Run("ingot", "lint", "usual"), "30-wrong:3: warning", "[SC2070]", "30-wrong:4: warning: a loop mount", "[device]")
+	site.Contains(t, s.Run("ingot", "plan", "tiny", "usual"), "30-wrong:4: a loop mount")
+}
+
 func TestLintIsQuietOnTheLibrary(t *testing.T) {
 	s := site.New(t)
 	fixture.Check(t, os.CopyFS(s.Path("library"), os.DirFS(site.Checkout()+"/elements/library")))

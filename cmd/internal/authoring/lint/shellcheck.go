@@ -19,10 +19,15 @@ import (
 const scriptsPerRun = 24
 
 const (
-	// Hooks source files that only a build has.
-	untrueOfElements = "SC1090"
-	// habits are everywhere in elements that work, such as $(dirname $0) and exit -1.
-	habits = "SC1083,SC2010,SC2034,SC2046,SC2048,SC2068,SC2076,SC2124,SC2145,SC2152,SC2155,SC2164,SC2166,SC2242,SC3043"
+	// Hooks source files and read variables that only a build has, and sudo
+	// changes nothing for their redirections, since they are root.
+	untrueOfElements = "SC1090,SC2154,SC2024"
+	// shellcheck's parser stops at code that bash has accepted, such as eval a=(b).
+	ownParser = "SC1009,SC1036,SC1046,SC1047,SC1056,SC1058,SC1061,SC1062,SC1072,SC1073,SC1088,SC1098"
+	// habits are everywhere in elements that work, such as $(dirname $0), exit -1
+	// and trap "rm $file" EXIT.
+	habits = "SC1083,SC2010,SC2027,SC2034,SC2038,SC2044,SC2045,SC2046,SC2048,SC2053,SC2064,SC2068,SC2076,SC2091,SC2115,SC2124,SC2125," +
+		"SC2140,SC2145,SC2152,SC2155,SC2164,SC2166,SC2174,SC2188,SC2199,SC2206,SC2207,SC2242,SC3043"
 )
 
 type remark struct {
@@ -82,7 +87,7 @@ func shellcheck(ctx context.Context, options Options, checkers []*checker) error
 }
 
 func runShellcheck(ctx context.Context, options Options, sourced bool, paths []string) ([]remark, error) {
-	args := []string{"--format=json1", "--severity=warning", "--exclude=" + untrueOfElements}
+	args := []string{"--format=json1", "--severity=warning", "--exclude=" + untrueOfElements, "--exclude=" + ownParser}
 	if !options.Style {
 		args = append(args, "--exclude="+habits)
 	}
