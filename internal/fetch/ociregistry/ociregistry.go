@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptrace"
+	"regexp"
 	"strings"
 	"time"
 
@@ -34,9 +36,29 @@ func Retry(ctx context.Context, exchange Exchange) error {
 	})
 }
 
+// RetryWithin is Retry for a registry that the build can do without, and that
+// may leave no request unanswered for longer than silence. The pause that a
+// busy registry asks for does not count.
+func RetryWithin(ctx context.Context, silence time.Duration, exchange Exchange) error {
+	return Retry(ctx, func(ctx context.Context, moved func()) error {
+		err := retry.Policy{Stall: silence}.Watch(ctx, func(ctx context.Context, watchdog retry.Watchdog) error {
+			trace := &httptrace.ClientTrace{GetConn: func(string) { watchdog.Moved() }, GotFirstResponseByte: watchdog.Stop}
+			return exchange(httptrace.WithClientTrace(ctx, trace), func() { watchdog.Moved(); moved() })
+		})
+		if errors.Is(err, retry.ErrStalled) {
+			return fmt.Errorf("the registry was silent for %s", silence)
+		}
+		return err
+	})
+}
+
+// busy goes by the text, since the library has several errors for a 429.
+var busy = regexp.MustCompile(`(?i)too ?many ?requests|(status|code|http):? 429\b`)
+
 // Classify marks the faults of the server itself as passing.
 func Classify(err error) error {
-	if status, ok := errors.AsType[docker.UnexpectedHTTPStatusError](err); ok && status.StatusCode >= http.StatusInternalServerError {
+	if status, ok := errors.AsType[docker.UnexpectedHTTPStatusError](err); ok && status.StatusCode >= http.StatusInternalServerError ||
+		err != nil && busy.MatchString(err.Error()) {
 		return retry.Passing(err)
 	}
 	return err

@@ -18,7 +18,7 @@ import (
 // Pull copies the newest usable result for a key into the store. It returns
 // nil if there is none.
 func (r *Repository) Pull(ctx context.Context, key string, usable func(*stepstore.Record) bool, store *stepstore.Store) (file *stepstore.File, err error) {
-	err = r.exchange(ctx, func(ctx context.Context, moved func()) error {
+	err = r.exchange(ctx, silence, func(ctx context.Context, moved func()) error {
 		return r.withResults(ctx, key, func(source types.ImageSource, results []result) error {
 			for _, result := range results {
 				if usable(&result.record) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/containers/image/v5/pkg/blobinfocache/none"
 	"github.com/containers/image/v5/types"
@@ -36,10 +37,10 @@ func (r *Repository) Push(ctx context.Context, file stepstore.File) (sent bool, 
 		return false, err
 	}
 	defer step.Close()
-	err = r.exchange(ctx, func(ctx context.Context, moved func()) error {
-		var others []v1.Descriptor
-		present := false
-		err := r.withResults(ctx, step.Key, func(_ types.ImageSource, results []result) error {
+	var others []v1.Descriptor
+	present := false
+	err = r.exchange(ctx, silence, func(ctx context.Context, _ func()) error {
+		return r.withResults(ctx, step.Key, func(_ types.ImageSource, results []result) error {
 			for _, result := range results {
 				if !slices.Equal(result.record.Inputs, step.Inputs) {
 					others = append(others, result.layer)
@@ -49,12 +50,15 @@ func (r *Repository) Push(ctx context.Context, file stepstore.File) (sent bool, 
 			}
 			return nil
 		})
-		if sent = !present; err != nil || present {
-			return err
-		}
+	})
+	if err != nil || present {
+		return false, err
+	}
+	// A registry may hash or move a whole layer before it answers.
+	const slowestBytesPerSecond = 4 << 20
+	return true, r.exchange(ctx, silence+time.Duration(step.Size/slowestBytesPerSecond)*time.Second, func(ctx context.Context, moved func()) error {
 		return r.upload(ctx, step, others, moved)
 	})
-	return sent, err
 }
 
 func (r *Repository) upload(ctx context.Context, step *stepstore.Step, others []v1.Descriptor, moved func()) error {

@@ -11,8 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/containers/image/v5/docker"
 	"github.com/containers/image/v5/docker/reference"
@@ -20,6 +22,7 @@ import (
 	v1 "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/ingot/ingot/internal/fetch/ociregistry"
+	"github.com/ingot/ingot/internal/fetch/retry"
 	"github.com/ingot/ingot/internal/store/stepstore"
 )
 
@@ -33,8 +36,9 @@ const (
 type Repository struct {
 	name reference.Named
 
-	mu   sync.Mutex
-	tags map[string]bool // nil until they are listed
+	mu            sync.Mutex
+	asked, listed bool
+	tags          []string
 }
 
 // Parse reads HOST/REPOSITORY, with or without docker:// before it.
@@ -63,34 +67,35 @@ func (r *Repository) reference(key string) (types.ImageReference, error) {
 	return docker.NewReference(tagged)
 }
 
-func (r *Repository) exchange(ctx context.Context, exchange ociregistry.Exchange) error {
-	if err := ociregistry.Retry(ctx, exchange); err != nil {
+// silence is what a registry that does not answer costs a build.
+const silence = 8 * time.Second
+
+func (r *Repository) exchange(ctx context.Context, silence time.Duration, exchange ociregistry.Exchange) error {
+	if err := ociregistry.RetryWithin(ctx, silence, exchange); err != nil {
 		return fmt.Errorf("%w%s", err, ociregistry.Hint(err, r.name))
 	}
 	return nil
 }
 
-// has asks the registry once for all keys, which spares a request for each miss.
-func (r *Repository) has(ctx context.Context, ref types.ImageReference, key string) (bool, error) {
+// mayHave asks the registry once for all keys, which spares a request for each
+// miss. One that does not list its tags may have any key.
+func (r *Repository) mayHave(ctx context.Context, ref types.ImageReference, key string) (bool, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.tags == nil {
+	if !r.asked {
 		tags, err := docker.GetRepositoryTags(ctx, ociregistry.OwnSettings(r.name), ref)
-		if err != nil && !isMissing(err) {
+		if err != nil && (ctx.Err() != nil || retry.MayPass(ociregistry.Classify(err))) {
 			return false, err
 		}
-		r.tags = map[string]bool{}
-		for _, tag := range tags {
-			r.tags[tag] = true
-		}
+		r.asked, r.listed, r.tags = true, err == nil, tags
 	}
-	return r.tags[tagOf(key)], nil
+	return !r.listed || slices.Contains(r.tags, tagOf(key)), nil
 }
 
 // isMissing goes by the text, since registries differ in their codes.
 func isMissing(err error) bool { return missing.MatchString(err.Error()) }
 
-var missing = regexp.MustCompile(`(?i)(name|manifest) unknown|not (found|known)|does not exist`)
+var missing = regexp.MustCompile(`(?i)(name|manifest) unknown|not (found|known)|does not exist|(status|code):? 404\b`)
 
 // result is one layer of a key's manifest.
 type result struct {
@@ -104,7 +109,7 @@ func (r *Repository) withResults(ctx context.Context, key string, use func(types
 	if err != nil {
 		return err
 	}
-	if found, err := r.has(ctx, ref, key); !found {
+	if found, err := r.mayHave(ctx, ref, key); !found {
 		return err
 	}
 	source, err := ref.NewImageSource(ctx, ociregistry.OwnSettings(r.name))
