@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/gophercloud/gophercloud/v2"
+
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 // settings are an entry with the environment's part in it, and its region chosen.
@@ -146,11 +148,11 @@ func (s *settings) tlsConfig() (*tls.Config, error) {
 	}
 	config := &tls.Config{InsecureSkipVerify: insecure}
 	if caFile != "" && !insecure {
-		text, err := os.ReadFile(expandHome(caFile))
+		text, err := textfile.Read(expandHome(caFile))
 		if err != nil {
 			return nil, fmt.Errorf("cacert: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(strings.TrimPrefix(string(text), "\ufeff"))) {
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
 			return nil, fmt.Errorf("cacert: %s holds no certificate in PEM form", caFile)
 		}
 	}

@@ -4,10 +4,11 @@ package textfile
 
 import (
 	"bytes"
-	"encoding/binary"
 	"os"
 	"strings"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Read returns the cleaned content of a file.
@@ -19,24 +20,9 @@ func Read(path string) ([]byte, error) {
 // Clean drops a byte order mark, decodes UTF-16 that has one, and turns CRLF
 // and CR into LF.
 func Clean(data []byte) []byte {
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		data = decodeUTF16(data[2:], binary.LittleEndian)
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		data = decodeUTF16(data[2:], binary.BigEndian)
-	default:
-		data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	}
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // Neither decoder fails.
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	return bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
-}
-
-func decodeUTF16(data []byte, order binary.ByteOrder) []byte {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return []byte(string(utf16.Decode(units)))
 }
 
 // Line is a trimmed line and its number, counted from 1.

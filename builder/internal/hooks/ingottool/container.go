@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/builder/internal/base/container"
-	"github.com/ingot/ingot/internal/text/textfile"
+	"github.com/ingot/ingot/internal/read/osrelease"
 )
 
 const containerVariable = "DIB_CONTAINER_IMAGE"
@@ -79,15 +79,10 @@ func describeContainer(keys []string) error {
 	return nil
 }
 
-// identifierLine has the characters that os-release allows in names and
+// identifier has the characters that os-release allows in names and
 // versions. Hooks put these values in paths, so any other value counts as unset.
-var identifierLine = regexp.MustCompile(`^(\w+)=["']?([A-Za-z0-9][A-Za-z0-9 ._-]*)["']?$`)
+var identifier = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9 ._-]*$`)
 
-func osReleaseValue(content []byte, key string) (value string) {
-	for _, line := range textfile.Lines(content) {
-		if match := identifierLine.FindStringSubmatch(line.Text); match != nil && match[1] == key {
-			value = strings.ToLower(match[2])
-		}
-	}
-	return value
+func osReleaseValue(content []byte, key string) string {
+	return strings.ToLower(identifier.FindString(osrelease.Parse(content)[key]))
 }
