@@ -21,4 +21,13 @@ check:regenerates-boot() {
 }
 
 check:select-boot-kernel-initrd() { [[ $(</srv/selected) == "vmlinuz-$(uname -r):initrd.img-$(uname -r)" ]]; }
-check:vm() { test -d /sys/firmware/efi; }
+
+check:vm() {
+    # The firmware found a boot loader on the disk, whose root is a partition that fstab names.
+    local root label
+    root=$(findmnt --noheadings --output SOURCE /)
+    label=$(blkid --match-tag LABEL --output value "$root")
+    [[ $(lsblk --noheadings --output TYPE "$root") == part ]]
+    grep -E "^LABEL=${label}[[:space:]]+/[[:space:]]" /etc/fstab
+    [[ $(</proc/cmdline) == "BOOT_IMAGE=/boot/vmlinuz-$(uname -r) "* ]]
+}

@@ -92,7 +92,11 @@ check:local-config() {
 
 check:manifests() { grep DIB_DHCP_TIMEOUT /etc/dib-manifests/dib_environment; }
 check:modprobe() { modprobe --showconfig | grep -x 'blacklist pcspkr'; }
-check:openssh-server() { systemctl is-active ssh; }
+
+check:openssh-server() {
+    systemctl is-active ssh
+    sshd -T | grep '^macs hmac-sha2-512-etm@openssh.com,' | grep -v sha1
+}
 
 check:package-installs() {
     installed ed
