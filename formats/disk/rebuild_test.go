@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -127,6 +128,21 @@ func TestRememberedFilesAreNotRead(t *testing.T) {
 	first := qcow2Image(t, r, memory)
 	must(t, os.RemoveAll(r.Tree.Dir))
 	qcow2Image(t, r, memory).wantSame(t, first)
+}
+
+func TestLargeFilesCanBeCompressedBeforeTheDiskExists(t *testing.T) {
+	t.Parallel()
+	large := regular("/usr/0/large", noise(1, 300001))
+	for _, root := range []string{"ext4", "xfs"} {
+		memory := outputs.Memory{Dir: t.TempDir()}
+		must(t, outputs.Precompress(t.Context(), outputs.Options{}, memory, slices.Values([]outputs.Content{
+			{Bytes: io.NewSectionReader(strings.NewReader(large.content), 0, large.Size), SHA256: sha256.Sum256([]byte(large.content))},
+		})))
+		r := plan(t, efiLayout, layout.Options{RootType: root}, layout.Sizing{}, hashed(t, append(systemFiles()[:30], large)...))
+		want := qcow2Image(t, r, outputs.Memory{})
+		must(t, os.Remove(r.Tree.Dir+large.Path))
+		qcow2Image(t, r, memory).wantSame(t, want)
+	}
 }
 
 func TestAKeyRecallsAWholeImage(t *testing.T) {

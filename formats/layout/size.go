@@ -93,7 +93,7 @@ func (l *Layout) measure(t *tree.Tree) (*fitter, error) {
 		if !known {
 			return nil, l.errorAt(fs.Node, "unknown filesystem type %q", fs.Type)
 		}
-		content := cmp.Or(parts[fs.MountPoint], &tree.Tree{})
+		content := cmp.Or(parts[fs.MountPoint], &subtree.Part{})
 		f.estimates = append(f.estimates, kind.estimate(content, fs.Options))
 	}
 	return f, nil

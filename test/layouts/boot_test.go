@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ingot/ingot/internal/testkit/guest"
 	"github.com/ingot/ingot/internal/testkit/site"
@@ -93,4 +94,43 @@ func TestBootFrom4KSectors(t *testing.T) {
 	t.Parallel()
 	m := guest.Machine{Image: build(t, "", "block-device-efi-4k"), Firmware: guest.UEFI, DiskOptions: ",logical_block_size=4096,physical_block_size=4096"}
 	boot(t, m, `echo "sector $(blockdev --getss /dev/vda)"`, "sector 4096", "/ /dev/vda3 ext4", "/boot/efi /dev/vda1 vfat")
+}
+
+const threeTypesLayout = `
+- local_loop: {name: image0}
+- partitioning:
+    base: image0
+    label: mbr
+    partitions:
+      - {name: srv, flags: [primary], size: 320MiB, mkfs: {type: xfs, mount: {mount_point: /srv, fstab: {fsck-passno: 0}}}}
+      - {name: home, flags: [primary], size: 256MiB, mkfs: {type: btrfs, mount: {mount_point: /home, fstab: {fsck-passno: 0}}}}
+      - {name: opt, flags: [primary], size: 64MiB, mkfs: {type: ext3, mount: {mount_point: /opt, fstab: {}}}}
+      - {name: root, flags: [boot, primary], size: 100%, mkfs: {mount: {mount_point: /, fstab: {fsck-passno: 1}}}}
+`
+
+func TestBootWithSwapFilesAndGrowTheRoot(t *testing.T) {
+	t.Parallel()
+	s := site.New(t)
+	s.ShareCache()
+	s.Set("DIB_RELEASE", "bookworm")
+	s.Set("DIB_GRUB_TIMEOUT", "0")
+	s.Set("DIB_BLOCK_DEVICE_CONFIG", threeTypesLayout)
+	s.Element("swap-files", site.Files{
+		"element-deps":          "guest-probe\n",
+		"package-installs.yaml": "fdisk:\n",
+		"post-install.d/60-swap": site.Hook(`for dir in /var /srv /home /opt; do
+				dd if=/dev/zero of=$dir/swap bs=1M count=16 && chmod 600 $dir/swap && mkswap $dir/swap
+				fallocate -l 8M $dir/reserved
+			done`),
+	})
+	s.Build("-o", "image", "debian-minimal", "vm", "swap-files")
+	report := guest.Machine{Image: s.Path("image.qcow2"), DiskSize: "200G", Timeout: 30 * time.Minute}.Run(t, `set -e
+		for dir in /var /srv /home /opt; do swapon $dir/swap; echo "$dir reserves $(($(stat -c %b $dir/reserved) / 2048))"; done
+		echo "swap files: $(swapon --noheadings | wc -l)"
+		echo ', +' | sfdisk --force --no-reread -N 4 /dev/vda && partx --update --nr 4 /dev/vda && resize2fs /dev/vda4
+		cp -a /usr/share/doc /var/copy && sync
+		echo "changed files: [$(dpkg --verify coreutils systemd)] errors: $(cat /sys/fs/ext4/vda4/errors_count)"
+		`+sizes)
+	site.Contains(t, report, "swap files: 4", "/var reserves 8", "/srv reserves 8", "/home reserves 8", "/opt reserves 8", "changed files: [] errors: 0")
+	checkSizes(t, report, map[string]int{"/": 180000})
 }

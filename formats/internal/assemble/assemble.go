@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/ingot/ingot/formats/internal/extent"
@@ -38,7 +37,7 @@ type Request struct {
 type assembler struct {
 	Request
 	placed *layout.Placement
-	parts  map[string]*tree.Tree // by mount point
+	parts  map[string]*subtree.Part // by mount point
 	files  []*os.File
 }
 
@@ -52,7 +51,7 @@ func With(ctx context.Context, r Request, use func(*extent.Disk) error) (err err
 		return err
 	}
 	// Tools run in folders of their own.
-	a.Tree = &tree.Tree{Dir: r.Tree.Dir, Entries: r.entries()}
+	a.Tree = &tree.Tree{Dir: r.Tree.Dir, Entries: r.Tree.Entries}
 	for _, path := range []*string{&a.ScratchDir, &a.Tree.Dir} {
 		if *path, err = filepath.Abs(*path); err != nil {
 			return err
@@ -75,19 +74,14 @@ func With(ctx context.Context, r Request, use func(*extent.Disk) error) (err err
 	return use(&extent.Disk{Size: r.Size, Extents: extents})
 }
 
-// entries returns the tree's entries, or a copy if their times must change.
-func (r Request) entries() []tree.Entry {
-	tooNew := func(e tree.Entry) bool { return e.ModTime.After(r.Time) }
-	if !r.Clamp || !slices.ContainsFunc(r.Tree.Entries, tooNew) {
-		return r.Tree.Entries
-	}
-	entries := slices.Clone(r.Tree.Entries)
-	for i := range entries {
-		if tooNew(entries[i]) {
-			entries[i].ModTime = r.Time
+// clamp leaves the tree's own entries as they are.
+func clamp(part *subtree.Part, newest time.Time) {
+	for i, e := range part.Entries {
+		if e.ModTime.After(newest) {
+			part.Entries[i] = new(*e)
+			part.Entries[i].ModTime = newest
 		}
 	}
-	return entries
 }
 
 func (a *assembler) cleanUp() {
@@ -161,10 +155,13 @@ func (a *assembler) filesystem(ctx context.Context, index int, packed bool) (_ e
 		return nil, err
 	}
 	if job.Content == nil {
-		job.Content = &tree.Tree{
+		job.Content = &subtree.Part{
 			Dir:     filepath.Join(job.WorkDir, "empty"),
-			Entries: []tree.Entry{{Path: "/", Type: tree.Directory, Mode: 0o755, ModTime: a.Time}},
+			Entries: []*tree.Entry{{Path: "/", Type: tree.Directory, Mode: 0o755, ModTime: a.Time}},
 		}
+	}
+	if a.Clamp {
+		clamp(job.Content, a.Time)
 	}
 	if job.Volume, err = a.create(job.Size); err != nil {
 		return nil, err

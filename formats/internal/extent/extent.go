@@ -8,9 +8,11 @@ package extent
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
 	"slices"
 
+	"github.com/ingot/ingot/formats/internal/filesystem/subtree"
 	"github.com/ingot/ingot/formats/internal/sparse"
 	"github.com/ingot/ingot/formats/tree"
 )
@@ -18,18 +20,17 @@ import (
 const blockSize = 4 << 10
 
 // Source is where extents find their bytes: in an open File, or else in the
-// files of a Tree.
+// files of a Part.
 type Source struct {
-	File       *os.File
-	Tree       *tree.Tree
-	MountPoint string // of the Tree, for messages
+	File io.ReaderAt
+	Part *subtree.Part
 }
 
 // Extent is a range of a disk, and the place of its bytes.
 type Extent struct {
 	sparse.Range
 	Source *Source
-	Entry  *tree.Entry // of the source's Tree, if it has one
+	Entry  *tree.Entry // nil for metadata
 	From   int64       // the offset in the file
 }
 

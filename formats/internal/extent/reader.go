@@ -2,12 +2,8 @@ package extent
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"path"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/ingot/ingot/formats/internal/sparse"
 	"github.com/ingot/ingot/formats/tree"
@@ -32,8 +28,8 @@ func (r *Reader) ReadAt(buffer []byte, offset int64) (int, error) {
 		clear(buffer[filled:start])
 		filled = start + e.Length
 		if err := r.read(e, buffer[start:filled]); err != nil {
-			if e.Entry != nil {
-				err = fmt.Errorf("%q: %w", path.Join("/", e.Source.MountPoint, e.Entry.Path), err)
+			if e.Source.Part != nil {
+				err = e.Source.Part.Explain(e.Entry, err)
 			}
 			return 0, err
 		}
@@ -44,10 +40,10 @@ func (r *Reader) ReadAt(buffer []byte, offset int64) (int, error) {
 
 func (r *Reader) read(e Extent, into []byte) (err error) {
 	file := e.Source.File
-	if e.Entry != nil {
+	if file == nil {
 		if e.Entry != r.entry {
 			r.Close()
-			if r.file, err = Open(e.Source.Tree, e.Entry); err != nil {
+			if r.file, err = e.Source.Part.Open(e.Entry); err != nil {
 				return err
 			}
 			r.entry = e.Entry
@@ -55,7 +51,7 @@ func (r *Reader) read(e Extent, into []byte) (err error) {
 		file = r.file
 	}
 	if _, err = file.ReadAt(into, e.From); errors.Is(err, io.EOF) {
-		return fmt.Errorf("%s shrank while it was read", file.Name())
+		return errors.New("the file shrank while it was read")
 	}
 	return err
 }
@@ -66,24 +62,4 @@ func (r *Reader) Close() {
 		r.file.Close()
 	}
 	r.entry, r.file = nil, nil
-}
-
-// Open opens the content of a regular file, if it still has its entry's size.
-func Open(t *tree.Tree, e *tree.Entry) (*os.File, error) {
-	name := t.Source(e)
-	// os.Open would spend four more system calls on offering the file to epoll.
-	fd, err := unix.Open(name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, &os.PathError{Op: "open", Path: name, Err: err}
-	}
-	file := os.NewFile(uintptr(fd), name)
-	size, err := file.Seek(0, io.SeekEnd)
-	if err == nil && size != e.Size {
-		err = fmt.Errorf("it was listed with %d bytes and now has %d", e.Size, size)
-	}
-	if err != nil {
-		file.Close()
-		return nil, err
-	}
-	return file, nil
 }

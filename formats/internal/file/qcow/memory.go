@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/ingot/ingot/formats/internal/extent"
 	"github.com/ingot/ingot/internal/store/clusterstore"
 )
 
@@ -104,4 +105,25 @@ func Recall(ctx context.Context, out io.WriterAt, options Options) (identity clu
 		}
 	}
 	return keys.key(ofImage, r), img.finish()
+}
+
+// Remember puts a disk's clusters in the options' Store, and writes no image.
+func Remember(ctx context.Context, disk *extent.Disk, options Options) error {
+	options = options.withDefaults()
+	p, err := newPacker(disk, options)
+	if err != nil {
+		return err
+	}
+	defer p.reader.Close()
+	buffer := make([]byte, options.ClusterSize)
+	for piece := range disk.Map(options.ClusterSize).Pieces(options.ClusterSize) {
+		packed, err := p.pack(piece.Offset, buffer)
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+		if packed.fresh {
+			options.Store.Put(packed.key, packed.stored)
+		}
+	}
+	return nil
 }

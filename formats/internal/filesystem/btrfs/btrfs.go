@@ -107,7 +107,7 @@ func Write(ctx context.Context, job *mkfs.Job) (err error) {
 	defer w.files.close()
 	for _, inode := range inodes {
 		if err := w.addInode(ctx, inode); err != nil {
-			return job.Explain(inode.Entry, err)
+			return job.Content.Explain(inode.Entry, err)
 		}
 	}
 	trees, err := w.arrangeTrees()

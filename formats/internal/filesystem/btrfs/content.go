@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/ingot/ingot/formats/internal/extent"
 	"github.com/ingot/ingot/formats/internal/filesystem/estimate"
 	"github.com/ingot/ingot/formats/internal/filesystem/mkfs"
 	"github.com/ingot/ingot/formats/internal/filesystem/placement"
@@ -45,7 +44,7 @@ func (w *writer) addContent(ctx context.Context, inode *mkfs.Inode, core *inodeI
 	if inode.Size == 0 {
 		return ctx.Err()
 	}
-	file, err := extent.Open(w.Content, inode.Entry)
+	file, err := w.Content.Open(inode.Entry)
 	if err != nil {
 		return err
 	}

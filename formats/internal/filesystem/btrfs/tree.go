@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/binary"
 	"slices"
+
+	"github.com/ingot/ingot/formats/internal/filesystem/mkfs"
 )
 
 // key is btrfs_disk_key.
@@ -115,7 +117,10 @@ func (w *writer) writeTree(t *btree) error {
 		Key                 key
 		Address, Generation uint64
 	}
-	address := t.start
+	address, copies := t.start, make([]*mkfs.Output, t.home.copies)
+	for i := range copies {
+		copies[i] = w.Output()
+	}
 	add := func(level uint8, count int, first key, body []byte) pointer {
 		header := nodeHeader{
 			Filesystem: w.id, Address: address, Flags: flagWritten | flagMixedBackref, ChunkTree: w.chunkTreeID,
@@ -126,8 +131,8 @@ func (w *writer) writeTree(t *btree) error {
 		copy(node, encode(header))
 		copy(node[nodeSize-nodeRoom:], body)
 		seal(node)
-		for number := range t.home.copies {
-			w.out.Put(int64(address)+number*t.home.size, node)
+		for i, out := range copies {
+			out.Put(int64(address)+int64(i)*t.home.size, node)
 		}
 		address += nodeSize
 		return pointer{first, header.Address, generation}
@@ -147,7 +152,12 @@ func (w *writer) writeTree(t *btree) error {
 		}
 		below = above
 	}
-	return w.out.Err()
+	for _, out := range copies {
+		if err := out.Flush(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // encodeLeaf puts keys at the front and their data at the end.

@@ -4,7 +4,7 @@ import (
 	"path"
 
 	"github.com/ingot/ingot/formats/internal/filesystem/arguments"
-	"github.com/ingot/ingot/formats/tree"
+	"github.com/ingot/ingot/formats/internal/filesystem/subtree"
 )
 
 // The geometry that package btrfs pins.
@@ -46,7 +46,7 @@ func ReadBtrfsOptions(options []string) (BtrfsOptions, error) {
 func BtrfsMetadataChunk(trees int64) int64 { return (divideUp(trees+trees/4, mib) + 32) * mib }
 
 // Btrfs estimates a btrfs filesystem.
-func Btrfs(content *tree.Tree, options []string) Estimate {
+func Btrfs(content *subtree.Part, options []string) Estimate {
 	const (
 		perName   = 3*25 + 2*30 + 18 // its three items
 		perInode  = 25 + 160 + 25 + 53
@@ -55,8 +55,7 @@ func Btrfs(content *tree.Tree, options []string) Estimate {
 	)
 	o, _ := ReadBtrfsOptions(options)
 	var data, items int64
-	for i := range content.Entries {
-		e := &content.Entries[i]
+	for _, e := range content.Entries {
 		if items += perName + 3*int64(len(path.Base(e.Path))); e.HardLink != "" {
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ingot/ingot/formats/internal/filesystem/subtree"
 	"github.com/ingot/ingot/formats/tree"
 )
 
@@ -103,7 +104,7 @@ func (o ExtOptions) Inodes(size int64, entries int) int64 {
 	return max(asked, int64(entries)*5/4+64+rounding)
 }
 
-func (f extFlavour) estimate(content *tree.Tree, options []string) Estimate {
+func (f extFlavour) estimate(content *subtree.Part, options []string) Estimate {
 	o := ReadExtOptions(options)
 	o.journal, o.noExtents = o.journal || f.journal, o.noExtents || !f.extents
 	data := o.contentBlocks(content)
@@ -116,11 +117,10 @@ func (f extFlavour) estimate(content *tree.Tree, options []string) Estimate {
 	}}
 }
 
-func (o ExtOptions) contentBlocks(t *tree.Tree) int64 {
+func (o ExtOptions) contentBlocks(t *subtree.Part) int64 {
 	var blocks int64
 	directories := map[string]int64{}
-	for i := range t.Entries {
-		e := &t.Entries[i]
+	for _, e := range t.Entries {
 		directories[path.Dir(e.Path)] += 8 + divideUp(int64(len(path.Base(e.Path))), 4)*4
 		if e.HardLink == "" || e.Type == tree.Symlink {
 			blocks += o.inodeBlocks(t, e)
@@ -134,7 +134,7 @@ func (o ExtOptions) contentBlocks(t *tree.Tree) int64 {
 	return blocks
 }
 
-func (o ExtOptions) inodeBlocks(t *tree.Tree, e *tree.Entry) int64 {
+func (o ExtOptions) inodeBlocks(t *subtree.Part, e *tree.Entry) int64 {
 	var blocks, attributes int64
 	for _, x := range e.Xattrs {
 		_, name, _ := strings.Cut(x.Name, ".")

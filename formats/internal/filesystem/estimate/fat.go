@@ -3,11 +3,12 @@ package estimate
 import (
 	"path"
 
+	"github.com/ingot/ingot/formats/internal/filesystem/subtree"
 	"github.com/ingot/ingot/formats/tree"
 )
 
 // FAT estimates a FAT filesystem, which has neither holes nor hard links.
-func FAT(content *tree.Tree, _ []string) Estimate {
+func FAT(content *subtree.Part, _ []string) Estimate {
 	var sizes []int64
 	directories := map[string]int64{}
 	for _, e := range content.Entries {

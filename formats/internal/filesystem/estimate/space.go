@@ -8,6 +8,7 @@ import (
 	"context"
 
 	"github.com/ingot/ingot/formats/internal/filesystem/placement"
+	"github.com/ingot/ingot/formats/internal/filesystem/subtree"
 	"github.com/ingot/ingot/formats/internal/sparse"
 	"github.com/ingot/ingot/formats/tree"
 )
@@ -24,7 +25,7 @@ type Estimate struct {
 }
 
 // Estimator estimates one type of filesystem, made with the given mkfs options.
-type Estimator func(content *tree.Tree, options []string) Estimate
+type Estimator func(content *subtree.Part, options []string) Estimate
 
 // Least returns a size, from the given one on, that is enough.
 func (e Estimate) Least(size int64) int64 {
@@ -36,14 +37,14 @@ func (e Estimate) Least(size int64) int64 {
 }
 
 // Swap estimates a swap area, which mkswap wants to be ten pages or more.
-func Swap(*tree.Tree, []string) Estimate {
+func Swap(*subtree.Part, []string) Estimate {
 	return Estimate{Need: func(int64) int64 { return placement.LeastSwap }}
 }
 
 func divideUp(n, unit int64) int64 { return (n + unit - 1) / unit }
 
 // dataBlocks counts the blocks that a file takes, and the runs they lie in.
-func dataBlocks(t *tree.Tree, e *tree.Entry, blockSize int64) (blocks, runs int64) {
+func dataBlocks(t *subtree.Part, e *tree.Entry, blockSize int64) (blocks, runs int64) {
 	ranges, err := placement.Blocks(context.Background(), t, e, blockSize)
 	if err != nil {
 		// The writer meets the same error, and reports it.

@@ -5,6 +5,7 @@ import (
 	"path"
 
 	"github.com/ingot/ingot/formats/internal/filesystem/arguments"
+	"github.com/ingot/ingot/formats/internal/filesystem/subtree"
 	"github.com/ingot/ingot/formats/tree"
 )
 
@@ -84,7 +85,7 @@ func (g XFSGeometry) leastGroup() int64 { return g.LogBlocks + g.LogBlocks/32 + 
 func (g XFSGeometry) Headroom() int64 { return g.GroupBlocks/100 + 64 }
 
 // XFS estimates an xfs filesystem.
-func XFS(content *tree.Tree, options []string) Estimate {
+func XFS(content *subtree.Part, options []string) Estimate {
 	o, _ := ReadXFSOptions(options)
 	names := map[string]struct{ count, bytes int64 }{}
 	for _, e := range content.Entries {
@@ -93,8 +94,7 @@ func XFS(content *tree.Tree, options []string) Estimate {
 		names[path.Dir(e.Path)] = dir
 	}
 	var blocks, inodes int64
-	for i := range content.Entries {
-		e := &content.Entries[i]
+	for _, e := range content.Entries {
 		if e.HardLink != "" {
 			continue
 		}

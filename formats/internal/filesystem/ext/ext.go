@@ -22,7 +22,6 @@ import (
 	"github.com/ingot/ingot/formats/internal/filesystem/estimate"
 	"github.com/ingot/ingot/formats/internal/filesystem/ext4"
 	"github.com/ingot/ingot/formats/internal/filesystem/mkfs"
-	"github.com/ingot/ingot/formats/internal/filesystem/subtree"
 	"github.com/ingot/ingot/formats/layout"
 )
 
@@ -84,7 +83,7 @@ func Write(ctx context.Context, job *mkfs.Job) error {
 }
 
 func (w *writer) copyTree(ctx context.Context) error {
-	if err := subtree.Isolate(w.Content, w.WorkDir, func() error { return w.format(ctx, "-d", w.Content.Dir) }); err != nil {
+	if err := w.Content.Isolate(w.WorkDir, func() error { return w.format(ctx, "-d", w.Content.Dir) }); err != nil {
 		return err
 	}
 	inodes, err := w.findInodes(ctx)

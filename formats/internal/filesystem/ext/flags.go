@@ -17,8 +17,8 @@ var flagsInStat = regexp.MustCompile(`(?m)^Inode: (\d+) .* Flags: 0x([0-9a-f]+)$
 func (f *fixer) setFlags(ctx context.Context) error {
 	var flagged []*tree.Entry
 	var query script
-	for i := range f.Content.Entries {
-		if e := &f.Content.Entries[i]; e.Flags != 0 {
+	for _, e := range f.Content.Entries {
+		if e.Flags != 0 {
 			flagged = append(flagged, e)
 			query.add("stat <%d>", f.inodes[e.Path].number)
 		}

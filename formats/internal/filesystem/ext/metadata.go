@@ -33,10 +33,9 @@ type fixer struct {
 
 func (w *writer) applyEntries(ctx context.Context, inodes map[string]inode) error {
 	f := &fixer{writer: w, inodes: inodes, valueFiles: map[string]string{}, links: map[uint32]int{}, freed: map[uint32]bool{}}
-	for i := range w.Content.Entries {
-		e := &w.Content.Entries[i]
+	for _, e := range w.Content.Entries {
 		if err := f.fix(ctx, e); err != nil {
-			return w.Explain(e, err)
+			return w.Content.Explain(e, err)
 		}
 	}
 	if err := f.setFlags(ctx); err != nil {

@@ -66,7 +66,7 @@ func Fill(ctx context.Context, job *mkfs.Job) (err error) {
 	}
 	for _, inode := range inodes {
 		if err := w.writeInode(inode); err != nil {
-			return job.Explain(inode.Entry, err)
+			return job.Content.Explain(inode.Entry, err)
 		}
 	}
 
@@ -86,7 +86,7 @@ func (w *writer) numberInodes() ([]*mkfs.Inode, error) {
 		inodes, root.Children = append(inodes, w.lostFound), slices.Concat(w.lostFound.Names, root.Children)
 	}
 	if w.lostFound.Type != tree.Directory {
-		return nil, w.Explain(w.lostFound.Entry, errors.New("ext4 needs that name for a directory; remove the file"))
+		return nil, w.Content.Explain(w.lostFound.Entry, errors.New("ext4 needs that name for a directory; remove the file"))
 	}
 	w.numbers = make([]uint32, len(inodes))
 	for i, inode := range inodes {

@@ -37,10 +37,9 @@ type writer struct {
 // it cannot keep is an error. Each name of a hard link becomes a copy.
 func Write(ctx context.Context, job *mkfs.Job) error {
 	w := &writer{Job: job, children: map[string][]*tree.Entry{}}
-	for i := 1; i < len(job.Content.Entries); i++ {
-		e := &job.Content.Entries[i]
+	for _, e := range job.Content.Entries[1:] {
 		if err := checkEntry(e); err != nil {
-			return fmt.Errorf("%q: FAT cannot keep %w; remove it, or move the file to another filesystem", job.ImagePath(e), err)
+			return fmt.Errorf("%q: FAT cannot keep %w; remove it, or move the file to another filesystem", job.Content.ImagePath(e), err)
 		}
 		w.children[path.Dir(e.Path)] = append(w.children[path.Dir(e.Path)], e)
 	}
@@ -49,7 +48,7 @@ func Write(ctx context.Context, job *mkfs.Job) error {
 		return err
 	}
 	w.table = []uint32{endOfChain&^0xff | uint32(w.media), endOfChain}
-	if _, err := w.writeDirectory(ctx, &job.Content.Entries[0], 0); err != nil {
+	if _, err := w.writeDirectory(ctx, job.Content.Entries[0], 0); err != nil {
 		return err
 	}
 	return w.writeTables()
@@ -104,7 +103,7 @@ func (w *writer) writeDirectory(ctx context.Context, dir *tree.Entry, parent uin
 	children := w.children[dir.Path]
 	names, err := encodeNames(children)
 	if err != nil {
-		return 0, fmt.Errorf("in %q: %w", w.ImagePath(dir), err)
+		return 0, fmt.Errorf("in %q: %w", w.Content.ImagePath(dir), err)
 	}
 	cluster, offset, err := w.placeDirectory(dir, names)
 	if err != nil {
@@ -143,7 +142,7 @@ func (w *writer) placeDirectory(dir *tree.Entry, names []name) (cluster uint32, 
 		most = w.rootBytes
 	}
 	if size > most {
-		return 0, 0, fmt.Errorf("%q holds more names than FAT%d has room for; move some into a folder", w.ImagePath(dir), w.bits)
+		return 0, 0, fmt.Errorf("%q holds more names than FAT%d has room for; move some into a folder", w.Content.ImagePath(dir), w.bits)
 	}
 	if fixedRoot {
 		return 0, w.rootAt, nil

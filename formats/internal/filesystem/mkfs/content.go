@@ -2,7 +2,7 @@ package mkfs
 
 import (
 	"context"
-	"fmt"
+	"slices"
 
 	"github.com/ingot/ingot/formats/internal/extent"
 	"github.com/ingot/ingot/formats/internal/filesystem/placement"
@@ -15,6 +15,7 @@ const BlockSize = 4096
 // PlaceFiles finds room in a space for each regular file of more than inline
 // bytes, and fills in its Runs. The space then starts a cluster, for metadata.
 func (j *Job) PlaceFiles(ctx context.Context, inodes []*Inode, space *placement.Space, inline int64) error {
+	j.content = slices.Grow(j.content, len(inodes))
 	for _, inode := range inodes {
 		if inode.Type != tree.Regular || inode.Size <= inline {
 			continue
@@ -24,7 +25,7 @@ func (j *Job) PlaceFiles(ctx context.Context, inodes []*Inode, space *placement.
 			inode.Runs, err = space.File(inode.Path, blocks)
 		}
 		if err != nil {
-			return j.Explain(inode.Entry, err)
+			return j.Content.Explain(inode.Entry, err)
 		}
 		for _, run := range inode.Runs {
 			j.AddContent(inode.Entry, run)
@@ -37,7 +38,7 @@ func (j *Job) PlaceFiles(ctx context.Context, inodes []*Inode, space *placement.
 // AddContent records where a part of a file lies.
 func (j *Job) AddContent(e *tree.Entry, run placement.Run) {
 	if j.source == nil {
-		j.source = &extent.Source{Tree: j.Content, MountPoint: j.MountPoint}
+		j.source = &extent.Source{Part: j.Content}
 	}
 	run.Length = min(run.Length, e.Size-run.From)
 	j.content = append(j.content, extent.Extent{Range: run.Range, Source: j.source, Entry: e, From: run.From})
@@ -46,9 +47,4 @@ func (j *Job) AddContent(e *tree.Entry, run placement.Run) {
 // Extents returns the filesystem, once it is written, from its own start.
 func (j *Job) Extents(ctx context.Context) (extent.List, error) {
 	return j.content.Over(ctx, j.Volume)
-}
-
-// Explain names the file that an error is about.
-func (j *Job) Explain(e *tree.Entry, err error) error {
-	return fmt.Errorf("%q: %w", j.ImagePath(e), err)
 }

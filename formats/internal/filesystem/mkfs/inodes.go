@@ -32,13 +32,12 @@ func (j *Job) Inodes() []*Inode {
 	inodes := make([]*Inode, 0, len(j.Content.Entries))
 	// Only directories and files with several names are looked up.
 	byPath := map[string]*Inode{}
-	for i := range j.Content.Entries {
-		if first := j.Content.Entries[i].HardLink; first != "" {
-			byPath[first] = nil
+	for _, e := range j.Content.Entries {
+		if e.HardLink != "" {
+			byPath[e.HardLink] = nil
 		}
 	}
-	for i := range j.Content.Entries {
-		e := &j.Content.Entries[i]
+	for _, e := range j.Content.Entries {
 		inode := byPath[e.HardLink]
 		if inode == nil {
 			inode = &Inode{Entry: e, Index: len(inodes)}

@@ -8,13 +8,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path"
 	"strings"
 	"time"
 
 	"github.com/ingot/ingot/formats/internal/extent"
+	"github.com/ingot/ingot/formats/internal/filesystem/subtree"
 	"github.com/ingot/ingot/formats/layout"
-	"github.com/ingot/ingot/formats/tree"
 	"github.com/ingot/ingot/internal/host/hosttool"
 )
 
@@ -27,20 +26,14 @@ type Job struct {
 	DiskOffset int64 // where the filesystem starts, or 0 if it is scattered
 	SectorSize int64
 
-	// Content has paths from the mount point, and at least a root.
-	Content *tree.Tree
-	WorkDir string    // empty, and this job's alone
-	Time    time.Time // of creation, and of every access and change
+	Content *subtree.Part // with at least a root
+	WorkDir string        // empty, and this job's alone
+	Time    time.Time     // of creation, and of every access and change
 	// Packed is set when the files did not fit with room between them.
 	Packed bool
 
 	source  *extent.Source
 	content extent.List
-}
-
-// ImagePath returns an entry's path as the booted image sees it.
-func (j *Job) ImagePath(e *tree.Entry) string {
-	return path.Join("/", j.MountPoint, e.Path)
 }
 
 // Command is one run of a host tool.

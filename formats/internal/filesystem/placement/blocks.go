@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/ingot/ingot/formats/internal/extent"
+	"github.com/ingot/ingot/formats/internal/filesystem/subtree"
 	"github.com/ingot/ingot/formats/internal/sparse"
 	"github.com/ingot/ingot/formats/tree"
 )
@@ -12,7 +12,7 @@ import (
 // Blocks returns the ranges of a regular file that take room in a filesystem.
 // That is all of it, unless it is sparse and no swap file: then its blocks of
 // zeros are holes, wherever the host has its own.
-func Blocks(ctx context.Context, t *tree.Tree, e *tree.Entry, blockSize int64) ([]sparse.Range, error) {
+func Blocks(ctx context.Context, t *subtree.Part, e *tree.Entry, blockSize int64) ([]sparse.Range, error) {
 	if e.Size == 0 {
 		return nil, nil
 	}
@@ -20,7 +20,7 @@ func Blocks(ctx context.Context, t *tree.Tree, e *tree.Entry, blockSize int64) (
 	if e.Allocated || e.Size < tree.LeastHoles {
 		return whole, nil
 	}
-	file, err := extent.Open(t, e)
+	file, err := t.Open(e)
 	if err != nil {
 		return nil, err
 	}

@@ -13,18 +13,18 @@ import (
 	"github.com/ingot/ingot/formats/tree"
 )
 
-// Isolate calls use while a tree's directory holds its entries and nothing
+// Isolate calls use while the part's directory holds its entries and nothing
 // else, for tools that copy a whole directory. The files of other filesystems,
 // and sockets, wait in the folder aside meanwhile.
-func Isolate(t *tree.Tree, aside string, use func() error) error {
-	i := isolation{aside: aside, listed: make(map[string]bool, len(t.Entries))}
-	for _, e := range t.Entries {
+func (p *Part) Isolate(aside string, use func() error) error {
+	i := isolation{aside: aside, listed: make(map[string]bool, len(p.Entries))}
+	for _, e := range p.Entries {
 		i.listed[e.Path] = true
 	}
 	var err error
-	for _, e := range t.Entries {
+	for _, e := range p.Entries {
 		if e.Type == tree.Directory && err == nil {
-			err = i.clear(t.Source(&e), e.Path)
+			err = i.clear(p.Source(e), e.Path)
 		}
 	}
 	if err == nil {

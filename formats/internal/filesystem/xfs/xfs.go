@@ -77,7 +77,7 @@ func Write(ctx context.Context, job *mkfs.Job) error {
 	for _, inode := range inodes {
 		encoded, err := w.writeInode(inode)
 		if err = errors.Join(err, w.out.Err()); err != nil {
-			return job.Explain(inode.Entry, err)
+			return job.Content.Explain(inode.Entry, err)
 		}
 		if inode.Index == 0 {
 			put(0, append(encoded, w.realtimeInodes()...))
