@@ -10,16 +10,23 @@ package builder
 
 import (
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"strings"
 	"time"
 
+	"github.com/hashicorp/go-multierror"
+
+	"github.com/ingot/ingot/builder/internal/base/engine"
+	"github.com/ingot/ingot/builder/internal/hooks"
+	"github.com/ingot/ingot/builder/internal/plan"
+	"github.com/ingot/ingot/builder/internal/plan/describe"
+	"github.com/ingot/ingot/builder/internal/report"
 	"github.com/ingot/ingot/builder/internal/workdir"
+	"github.com/ingot/ingot/builder/internal/worker"
 	"github.com/ingot/ingot/chroot"
-	"github.com/ingot/ingot/internal/host/hosttool"
+	"github.com/ingot/ingot/internal/version"
 )
 
 // Result is what a successful build made.
@@ -38,16 +45,7 @@ type HookError struct {
 	LastLines []string
 }
 
-func (e *HookError) Error() string {
-	text := fmt.Sprintf("%s failed with status %d", e.Hook, e.Status)
-	if e.Element != "" {
-		text = "element " + e.Element + ": " + text
-	}
-	if len(e.LastLines) > 0 {
-		text += "; its last lines:\n    " + strings.Join(e.LastLines, "\n    ")
-	}
-	return text
-}
+func (e *HookError) Error() string { return (*hooks.Failure)(e).Error() }
 
 // Build makes one image. Mistakes in the options, elements, layout or host
 // come together in a *multierror.Error, and a failed hook as a *HookError.
@@ -57,78 +55,71 @@ func Build(ctx context.Context, options Options, observe func(Event)) (*Result, 
 	if observe == nil {
 		observe = func(Event) {}
 	}
-	if options.Env == nil {
-		options.Env = os.Environ()
-	}
-	p, err := makePlan(options, chroot.Check())
-	if err != nil {
+	p, err := plan.Make(options.request())
+	if err = multierror.Append(err, chroot.Check()).ErrorOrNil(); err != nil {
 		return nil, err
 	}
-	p.announce(observe)
+	announce(p, observe)
 
-	work, err := workdir.Create(p.workParent)
+	work, err := workdir.Create(p.Host.WorkParent)
 	if err != nil {
 		return nil, fmt.Errorf("make a work folder: %w; set TMP_DIR to a folder that you can write", err)
 	}
 	started := time.Now()
 	defer func() {
-		if err := errors.Join(work.Remove(), workdir.HandOver(p.env["DIB_IMAGE_CACHE"], p.env["IMAGE_NAME"], started)); err != nil {
+		if err := errors.Join(work.Remove(), workdir.HandOver(p.Cache.Dir, p.Name, started)); err != nil {
 			observe(Event{Kind: Warning, Text: err.Error()})
 		}
 	}()
-	stopEngine, err := p.serveEngine(ctx, work.Path)
-	if err != nil {
-		return nil, fmt.Errorf("listen for the container engine's requests: %w", err)
+	// These elements may have a container engine run outside the sandbox.
+	if p.Has("containerfile", "docker") {
+		stop, err := engine.Serve(ctx, worker.EngineDir(work.Path), p.Call.Env.List())
+		if err != nil {
+			return nil, fmt.Errorf("listen for the container engine's requests: %w", err)
+		}
+		defer stop()
 	}
-	defer stopEngine()
-	result, err := runWorker(ctx, job{Options: options, Caller: chroot.CurrentCaller(), WorkDir: work.Path}, work.Lock, observe)
-	if result == nil && ctx.Err() != nil {
+	outputs, err := worker.Start(ctx, p, work, func(event report.Event) { observe(publish(event)) })
+	switch {
+	case err == nil:
+		return &Result{Outputs: outputs}, nil
+	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	}
-	return result, err
+	return nil, withHookError(err)
 }
 
-// runWorker hands a job to a new sandbox and relays its events.
-func runWorker(ctx context.Context, j job, lock *os.File, observe func(Event)) (*Result, error) {
-	ours, theirs, err := hosttool.SocketPair()
+func announce(p *plan.Plan, observe func(Event)) {
+	observe(Event{Kind: Log, Text: "diskimage-builder version " + version.String() + " (Ingot)"})
+	observe(Event{Kind: Log, Text: "Building elements: " + strings.Join(p.Requested, " ")})
+	observe(Event{Kind: Log, Text: "Expanded element dependencies to: " + strings.Join(p.Names(), " ")})
+	for _, warning := range p.Warnings {
+		observe(Event{Kind: Warning, Text: warning})
+	}
+}
+
+// withHookError gives a hook's failure its public type, and keeps the advice after it.
+func withHookError(err error) error {
+	failure, hookFailed := errors.AsType[*hooks.Failure](err)
+	if !hookFailed {
+		return err
+	}
+	if advice := strings.TrimPrefix(err.Error(), failure.Error()); advice != "" {
+		return fmt.Errorf("%w%s", (*HookError)(failure), advice)
+	}
+	return (*HookError)(failure)
+}
+
+// WritePlan prints what [Build] would do, in the format text, json, dot or
+// mermaid. It needs no privileges, runs no hook and changes nothing. Mistakes
+// come as from Build, but what only this host lacks is among the warnings.
+func WritePlan(w io.Writer, options Options, format string) (warnings []string, err error) {
+	if err := describe.CheckForm(format); err != nil {
+		return nil, err
+	}
+	outline, err := plan.Outline(options.request())
 	if err != nil {
 		return nil, err
 	}
-	defer ours.Close()
-	var crash strings.Builder
-	sandbox, err := chroot.Start(ctx, chroot.Worker{
-		Args: []string{workerName}, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: &crash,
-		Files: []*os.File{theirs, lock},
-	})
-	theirs.Close()
-	if err != nil {
-		return nil, err
-	}
-	var last message
-	if gob.NewEncoder(ours).Encode(j) == nil {
-		last = relay(gob.NewDecoder(ours), observe)
-	}
-	exit := sandbox.Wait()
-	switch {
-	case last.Result != nil:
-		return last.Result, nil
-	case last.HookError != nil && last.Error != "":
-		return nil, fmt.Errorf("%w\n%s", last.HookError, last.Error)
-	case last.HookError != nil:
-		return nil, last.HookError
-	case last.Error != "":
-		return nil, errors.New(last.Error)
-	}
-	return nil, fmt.Errorf("the sandbox ended early (%w), perhaps for lack of memory; try --no-tmpfs\n%s", exit, crash.String())
-}
-
-// relay passes events on and returns the message that ends them, if any comes.
-func relay(decoder *gob.Decoder, observe func(Event)) message {
-	for {
-		var m message
-		if decoder.Decode(&m) != nil || m.Event == nil {
-			return m
-		}
-		observe(*m.Event)
-	}
+	return outline.Warnings, outline.Write(w, format)
 }

@@ -1,10 +1,9 @@
 package builder
 
 import (
-	"strconv"
-	"strings"
+	"os"
 
-	"github.com/ingot/ingot/builder/internal/environ"
+	"github.com/ingot/ingot/builder/internal/plan"
 )
 
 // Options is a request for an image. Its fields are the flags of
@@ -43,10 +42,12 @@ type Options struct {
 	QemuImgOptions string // QEMU_IMG_OPTIONS
 	DockerTarget   string // DOCKER_TARGET
 
-	ImageCache  string // DIB_IMAGE_CACHE
-	NoCache     bool   // INGOT_NO_CACHE
-	CacheSize   string // INGOT_CACHE_SIZE, in GiB
-	CacheMaxAge string // INGOT_CACHE_MAX_AGE
+	ImageCache       string   // DIB_IMAGE_CACHE
+	NoCache          bool     // INGOT_NO_CACHE
+	CacheSize        string   // INGOT_CACHE_SIZE, in GiB
+	CacheMaxAge      string   // INGOT_CACHE_MAX_AGE
+	CacheDownloadAge string   // INGOT_CACHE_DOWNLOAD_AGE
+	CacheIgnore      []string // INGOT_CACHE_IGNORE
 	// CacheFrom and CacheTo are repositories of an OCI registry.
 	CacheFrom    []string // INGOT_CACHE_FROM
 	CacheTo      string   // INGOT_CACHE_TO
@@ -56,51 +57,9 @@ type Options struct {
 	MinTmpfs     string   // DIB_MIN_TMPFS, in GiB
 }
 
-// variables returns Env with the fields written over it.
-func (o Options) variables() environ.Env {
-	one := func(set bool) string {
-		if set {
-			return "1"
-		}
-		return ""
+func (o Options) request() plan.Request {
+	if o.Env == nil {
+		o.Env = os.Environ()
 	}
-	env := environ.Parse(o.Env)
-	for name, value := range (environ.Env{
-		"IMAGE_NAME":           o.Name,
-		"ARCH":                 o.Arch,
-		"SKIP_BASE":            one(o.SkipBase),
-		"RAMDISK_ELEMENT":      o.RamdiskElement,
-		"DIB_IMAGE_SIZE":       o.ImageSize,
-		"DIB_IMAGE_EXTRA_SIZE": o.ImageExtraSize,
-		"DIB_JOURNAL_SIZE":     o.JournalSize,
-		"MAX_ONLINE_RESIZE":    o.MaxOnlineResize,
-		"MKFS_OPTS":            o.MkfsOptions,
-		"ROOT_LABEL":           o.RootLabel,
-		"DIB_CHECKSUM":         one(o.Checksum),
-		"QEMU_IMG_OPTIONS":     o.QemuImgOptions,
-		"DOCKER_TARGET":        o.DockerTarget,
-		"DIB_IMAGE_CACHE":      o.ImageCache,
-		"INGOT_NO_CACHE":       one(o.NoCache),
-		"INGOT_CACHE_SIZE":     o.CacheSize,
-		"INGOT_CACHE_MAX_AGE":  o.CacheMaxAge,
-		"INGOT_CACHE_FROM":     strings.Join(o.CacheFrom, ","),
-		"INGOT_CACHE_TO":       o.CacheTo,
-		"INGOT_CACHE_PUSH_ALL": one(o.CachePushAll),
-		"DIB_OFFLINE":          one(o.Offline),
-		"DIB_NO_TMPFS":         one(o.NoTmpfs),
-		"DIB_MIN_TMPFS":        o.MinTmpfs,
-	}) {
-		if value != "" {
-			env[name] = value
-		}
-	}
-	// Left unset otherwise, so that an element can still give its own default.
-	if env[installTypeVariable] != "" && o.InstallType != "" {
-		env[installTypeVariable] = o.InstallType
-	}
-	trace, _ := strconv.Atoi(env["DIB_DEBUG_TRACE"])
-	env["DIB_DEBUG_TRACE"] = strconv.Itoa(trace + o.Trace)
-	return env
+	return plan.Request(o)
 }
-
-const installTypeVariable = "DIB_DEFAULT_INSTALLTYPE"

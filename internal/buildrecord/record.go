@@ -96,6 +96,9 @@ type Step struct {
 	Name    string  `json:"name"`
 	Element string  `json:"element,omitempty"`
 	Seconds float64 `json:"seconds"`
+	Verdict
+	// NotKept says why the next build cannot replay the step.
+	NotKept *Cause `json:"not_kept,omitempty"`
 }
 
 // Encode returns the content of the record's file.

@@ -11,10 +11,17 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/ingot/ingot/internal/buildrecord"
 	"github.com/ingot/ingot/internal/testkit/site"
 )
 
 func TestMain(m *testing.M) { site.Main(m) }
+
+// verdicts builds, and returns what the cache decided.
+func verdicts(s *site.Site, args ...string) site.Verdicts {
+	build(s, args...)
+	return s.Verdicts("image")
+}
 
 func build(s *site.Site, args ...string) string {
 	return s.Build(append([]string{"-n", "-t", "tar", "-o", "image", "tiny", "mine"}, args...)...)
@@ -32,73 +39,12 @@ func hookSite(t *testing.T, body string) *site.Site {
 	return s
 }
 
-const cached = "cache: install.d/50-mine: cached"
+const mine = "install.d/50-mine"
 
 func want(t *testing.T, s *site.Site, wanted string) {
 	t.Helper()
 	if got := result(s); got != wanted {
 		t.Errorf("the image has %q, want %q", got, wanted)
-	}
-}
-
-func TestAStepRunsAgainWhenAnInputChanges(t *testing.T) {
-	write := func(name, content string) func(*site.Site) {
-		return func(s *site.Site) { s.Element("mine", site.Files{name: content}) }
-	}
-	set := func(name, value string) func(*site.Site) { return func(s *site.Site) { s.Set(name, value) } }
-	for name, c := range map[string]struct {
-		hook          string
-		first, second func(*site.Site)
-		reason        string
-	}{
-		"a data file": {
-			"cat data/value", write("data/value", "old"), write("data/value", "new"), "data/value changed"},
-		"another hook": {
-			"sed -n 's/^# //p' finalise.d/10-other",
-			write("finalise.d/10-other", site.Hook("# old")), write("finalise.d/10-other", site.Hook("# new")), "finalise.d/10-other changed"},
-		"a file that appears": {
-			"[[ -e data/flag ]] && echo new || echo old", write("data/other", ""), write("data/flag", ""), "the list of the elements' files changed"},
-		"a variable whose name is not spelled": {
-			`name=MY_; name+=SETTING; echo "${!name}"`, set("MY_SETTING", "old"), set("MY_SETTING", "new"), "the variable MY_SETTING changed"},
-		"a volatile variable that is named": {
-			`echo "$CI_JOB_ID"`, set("CI_JOB_ID", "old"), set("CI_JOB_ID", "new"), "the variable CI_JOB_ID changed"},
-		"environment.d": {
-			`echo "$FROM_FILE"`, write("environment.d/10-mine", "export FROM_FILE=old"), write("environment.d/10-mine", "export FROM_FILE=new"),
-			"the variable FROM_FILE changed"},
-		"a host file that a hook copies in": {
-			"cat /copied",
-			func(s *site.Site) {
-				s.Write("host", site.Files{"file": "old"})
-				write("extra-data.d/10-copy", site.Hook(`cp host/file "$TMP_MOUNT_PATH/copied"`))(s)
-			},
-			func(s *site.Site) { s.Write("host", site.Files{"file": "new"}) }, "the image so far changed"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := hookSite(t, "{ "+c.hook+"; } >/result")
-			c.first(s)
-			build(s)
-			site.Contains(t, build(s), cached)
-			want(t, s, "old")
-			c.second(s)
-			site.Contains(t, build(s), "install.d/50-mine: runs because "+c.reason)
-			want(t, s, "new")
-		})
-	}
-}
-
-func TestWhatCannotMatterKeepsTheStep(t *testing.T) {
-	s := hookSite(t, "echo $RANDOM$RANDOM >/result")
-	s.Element("mine", site.Files{"post-install.d/10-later": site.Hook("touch /a"), "data/unread": "one"})
-	build(s)
-	first := result(s)
-	s.Element("mine", site.Files{"post-install.d/10-later": site.Hook("touch /b"), "data/unread": "two"})
-	s.Set("TERM", "vt100")
-	s.Set("CI_JOB_ID", "7")
-	site.Contains(t, build(s), cached, "post-install.d/10-later: runs because the hook changed")
-	want(t, s, first)
-
-	if log := build(s, "--no-cache"); strings.Contains(log, ": cached") || result(s) == first {
-		t.Errorf("--no-cache replayed a step:\n%s", log)
 	}
 }
 
@@ -108,7 +54,7 @@ func TestAMountedHostFolderIsReadEachTime(t *testing.T) {
 		"extra-data.d/10-mount": site.Hook(`mkdir "$TMP_MOUNT_PATH/shared"; sudo mount --bind host "$TMP_MOUNT_PATH/shared"`)})
 	for _, content := range []string{"old", "new"} {
 		s.Write("host", site.Files{"file": content})
-		site.Contains(t, build(s), `runs because something is mounted on "/shared"`)
+		verdicts(s).Ran(mine, buildrecord.Mounted, "/shared")
 		want(t, s, content)
 	}
 }
@@ -118,7 +64,7 @@ func TestAHookWritesItsOwnOutputEachTime(t *testing.T) {
 	s.Element("mine", site.Files{"cleanup.d/10-copy": site.Hook(`cp "$TARGET_ROOT/result" "$IMAGE_NAME.extra"`)})
 	build(s)
 	s.Run("rm", "image.extra")
-	site.Contains(t, build(s), cached)
+	verdicts(s).Cached(mine)
 	site.Contains(t, s.Read("image.extra"), "made")
 }
 
@@ -128,23 +74,28 @@ func TestADownloadIsRepeatedUnlessItsAgeIsAccepted(t *testing.T) {
 	t.Cleanup(server.Close)
 	address := strings.Replace(server.Listener.Addr().String(), ":", "/", 1)
 	s := hookSite(t, `exec 3<>/dev/tcp/`+address+`; printf 'GET / HTTP/1.0\r\n\r\n' >&3; tail -n 1 <&3 >/result`)
-	for _, c := range []struct{ age, result string }{{"", "1"}, {"", "2"}, {"1h", "3"}, {"1h", "3"}, {"1ms", "4"}, {"", "5"}} {
-		build(s, "--cache-max-age="+c.age)
+	for _, c := range []struct{ option, result string }{
+		{"-u", "1"}, {"-u", "2"}, {"--cache-download-age=1h", "2"}, {"--cache-max-age=1h", "2"}, {"--offline", "2"},
+		{"--cache-download-age=1ms", "3"}, {"--cache-max-age=1ms", "4"},
+	} {
+		build(s, c.option)
 		want(t, s, c.result)
 	}
+	site.Contains(t, build(s), "install.d/50-mine ran because what bash downloaded may have changed; --cache-download-age 1d would save up to")
+	s.Verdicts("image").Ran(mine, buildrecord.Downloaded, "bash")
 }
 
 func TestAnUnchangedDiskIsReused(t *testing.T) {
 	s := hookSite(t, "echo made >/result")
-	disk := func(args ...string) (log, sum string) {
-		log = s.Build(append([]string{"-n", "-o", "image", "tiny", "mine"}, args...)...)
+	disk := func(args ...string) (sum string) {
+		s.Build(append([]string{"-n", "-o", "image", "tiny", "mine"}, args...)...)
 		s.Run("qemu-img", "check", "image.qcow2")
-		return log, s.Run("sha256sum", "image.qcow2")
+		return s.Run("sha256sum", "image.qcow2")
 	}
-	_, first := disk()
-	log, second := disk()
-	site.Contains(t, log, "the disk is the same as in an earlier build")
-	if _, larger := disk("--image-size", "1"); second != first || larger == first {
+	first := disk()
+	second := disk()
+	s.Verdicts("image").Cached("write images")
+	if larger := disk("--image-size", "1"); second != first || larger == first {
 		t.Errorf("first %s, repeat %s, larger %s", first, second, larger)
 	}
 }
@@ -157,7 +108,9 @@ func TestDamageCostsOnlyThatStep(t *testing.T) {
 	}
 	build(s)
 	damage()
-	site.Contains(t, build(s), "01-install-bin: cached", "50-mine: runs because its stored result was damaged")
+	v := verdicts(s)
+	v.Cached("pre-install.d/01-install-bin")
+	v.Ran(mine, buildrecord.Damaged, "")
 	want(t, s, "words to damage")
 
 	site.Contains(t, s.Run("ingot", "cache", "verify"), "Sound: 2 steps")
@@ -165,7 +118,7 @@ func TestDamageCostsOnlyThatStep(t *testing.T) {
 	if output, status := s.Try("ingot", "cache", "verify"); status != 1 || !strings.Contains(output, "damaged and now removed: 1 step") {
 		t.Errorf("status %d:\n%s", status, output)
 	}
-	site.Contains(t, build(s), "01-install-bin: cached", "50-mine: runs because its result is no longer in the cache")
+	verdicts(s).Ran(mine, buildrecord.Evicted, "")
 }
 
 func TestTheLeastRecentlyUsedStepsAreEvicted(t *testing.T) {
@@ -176,8 +129,8 @@ func TestTheLeastRecentlyUsedStepsAreEvicted(t *testing.T) {
 		cached  bool
 	}{{"a", false}, {"b", false}, {"a", true}, {"c", false}, {"a", true}, {"b", false}} {
 		s.Set("VARIANT", c.variant)
-		if log := build(s); strings.Contains(log, cached) != c.cached {
-			t.Fatalf("%+v:\n%s", c, log)
+		if step := verdicts(s).Of(mine); step.Cached != c.cached {
+			t.Fatalf("%+v: %+v", c, step)
 		}
 	}
 	site.Contains(t, s.Run("ingot", "cache", "list"), "install.d/50-mine", " steps, 8.0 MiB")

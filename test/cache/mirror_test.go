@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"github.com/ingot/ingot/internal/buildrecord"
 	"github.com/ingot/ingot/internal/testkit/site"
 )
 
@@ -34,9 +35,11 @@ func TestAnUpdateOnTheMirrorIsInstalled(t *testing.T) {
 
 	publish("1")
 	build()
-	site.Contains(t, build(), "root.d/08-debootstrap: cached", "install.d/01-package-installs: cached", "post-install.d/50-mine: cached")
+	build()
+	s.Verdicts("image").Cached("root.d/08-debootstrap", "install.d/01-package-installs", "post-install.d/50-mine")
 	want(t, s, "1")
 	publish("2")
-	site.Contains(t, build(), "50-mine: runs because the package index at "+mirror.URL+"/ changed")
+	build()
+	s.Verdicts("image").Ran("post-install.d/50-mine", buildrecord.IndexChanged, mirror.URL+"/")
 	want(t, s, "2")
 }

@@ -84,7 +84,11 @@ func TestRandomEditsGiveWhatAnUncachedBuildGives(t *testing.T) {
 			replayed := 0
 			for range 6 {
 				t.Log(edit(random, s))
-				replayed += strings.Count(build(s), "-step: cached")
+				for _, step := range verdicts(s).Steps {
+					if step.Cached && strings.HasSuffix(step.Name, "-step") {
+						replayed++
+					}
+				}
 				build(s, "--no-cache", "-o", "uncached")
 				if _, status := s.Try("cmp", "image.tar", "uncached.tar"); status != 0 {
 					difference, _ := s.Try("ingot", "diff", "--times", "uncached.tar", "image.tar")

@@ -37,10 +37,12 @@ func TestAFreshRunnerStartsWarm(t *testing.T) {
 
 	// Both results under the one key are kept.
 	second := runner(t, server, registry.Password)
-	site.Contains(t, build(second, from), "50-mine: fetched from "+repository, cached)
+	site.Contains(t, build(second, from), "50-mine: fetched from "+repository)
+	second.Verdicts("image").Cached(mine)
 	want(t, second, secretText)
 	second.Element("mine", site.Files{"data/value": "another value"})
-	site.Contains(t, build(second, from), "50-mine: fetched from "+repository, cached)
+	site.Contains(t, build(second, from), "50-mine: fetched from "+repository)
+	second.Verdicts("image").Cached(mine)
 	want(t, second, "another value")
 	second.Element("mine", site.Files{"data/value": "a third value"})
 	if log := build(second, from); strings.Contains(log, "fetched") {
@@ -58,7 +60,7 @@ func TestOnlyStepsThatHoldNothingOfTheUsersArePushed(t *testing.T) {
 	server := registry.Start(t)
 	s := runner(t, server, registry.Password)
 	// A built-in base, where tiny is a third party's.
-	s.Element("as-debian", site.Files{"post-install.d/10-release": site.Hook(`printf 'ID=debian\nVERSION_CODENAME=bookworm\n' >/etc/os-release`)})
+	s.Element("as-debian", site.Files{"post-install.d/10-release": site.Hook(`printf 'ID=debian\nVERSION_CODENAME=bookworm\n' >/etc/os-release; mkdir -p /etc/apt/apt.conf.d`)})
 	s.Build("-n", "-t", "oci", "-o", "base", "tiny", "as-debian")
 	s.Set("DIB_CONTAINER_IMAGE", "oci-archive:"+s.Path("base.oci"))
 	s.Element("built-in-base", site.Files{"element-deps": "container-base\ninstall-bin\n", "element-provides": "operating-system\n"})
@@ -66,8 +68,13 @@ func TestOnlyStepsThatHoldNothingOfTheUsersArePushed(t *testing.T) {
 		return s.Build("-n", "-t", "tar", "built-in-base", "mine", "--cache-to", server.Host+"/"+repository)
 	}
 	site.Contains(t, push("plain"), "pushed 2 of 2")
+	// A credential that no step reads keeps none from being shared.
 	s.Set("OS_PASSWORD", "hunter2")
-	site.Contains(t, push("with-credential"), "pushed 1 of 1")
+	s.Set("https_proxy", "http://user:hunter2@proxy.example:3128")
+	site.Contains(t, push("with-credential"), "pushed 2 of 2")
+	// local-config writes the proxy into the image.
+	s.Element("built-in-base", site.Files{"element-deps": "container-base\ninstall-bin\nlocal-config\n"})
+	site.Contains(t, push("with-proxy"), "pushed 2 of 2")
 
 	blobs, err := filepath.Glob(server.Dir + "/data/docker/registry/v2/blobs/sha256/*/*/data")
 	if err != nil || len(blobs) == 0 {

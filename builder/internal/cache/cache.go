@@ -2,21 +2,27 @@
 // could have seen is as it was.
 //
 // What is known before a hook runs (the tree, the hook, its variables) makes
-// the key. What only running it shows (files read, repositories asked) is
-// stored with the result and checked at each look-up. Whenever something may
-// have escaped both, the hook runs and nothing is stored.
+// the key: see key.go. What only running it shows (files read, install scripts
+// run, servers asked) is stored with the result and checked at each look-up: see
+// inputs.go. Whenever something may have escaped both, the hook runs and
+// nothing is stored.
 package cache
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
+	"path"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/ingot/ingot/builder/internal/plan"
+	"github.com/ingot/ingot/builder/internal/workdir"
 	"github.com/ingot/ingot/chroot"
 	"github.com/ingot/ingot/elements"
+	"github.com/ingot/ingot/internal/buildrecord"
 	"github.com/ingot/ingot/internal/store/snapshot"
 	"github.com/ingot/ingot/internal/store/stepstore"
 )
@@ -24,44 +30,44 @@ import (
 // Reporter hears what the cache decides.
 type Reporter interface {
 	Log(line string)
+	Notice(line string)
 	Warn(text string)
-	// Note says why the current step did or did not run.
-	Note(text string)
+	// Verdict and NotKept are about the step that is running.
+	Verdict(buildrecord.Verdict)
+	NotKept(buildrecord.Cause)
 }
 
 // Config is what the cache needs of a build.
 type Config struct {
-	Store   *stepstore.Store
+	plan.Cache
 	Sandbox *chroot.Sandbox
 	Set     *elements.Set
 	Report  Reporter
-	// BuildDir holds Root, the image, and HooksDir, the merged hooks tree.
-	BuildDir, Root, HooksDir string
-	// Image tells this image's history from those of others.
-	Image string
-	// Limit is the size to which Close prunes the store.
-	Limit int64
-	// MaxAge is how long downloads and package indexes are taken on trust.
-	MaxAge time.Duration
-	// Offline trusts package indexes of any age.
-	Offline bool
-	Sharing Sharing
 }
 
 // Cache serves one build. A nil *Cache runs every step.
 type Cache struct {
 	Config
+	// Root is the image.
+	Root    string
+	store   *stepstore.Store
 	tree    *snapshot.Tracker
 	hooks   *hooksTree
 	indexes indexDigests
-	history stepstore.History
+	sharing sharing
 	// stale is set when the tree may differ from what the tracker knows.
 	stale bool
 	// harmless are the processes that built-in hooks left, such as lock holders.
 	harmless map[int]bool
-	// private is set from the first step that may have handled a secret.
-	private bool
-	toPush  []stepstore.File
+	// plantedForHooks is the code that third parties have put in the image, and
+	// plantedForAll the part of it that a built-in step might run too.
+	plantedForHooks, plantedForAll code
+
+	// history and journal explain the next build's misses, and earlier this one's.
+	history stepstore.History
+	journal stepstore.Journal
+	earlier func() stepstore.Journal
+	costs   costs
 	// cannotStore keeps the store's failure from being repeated at each step.
 	cannotStore bool
 }
@@ -86,66 +92,24 @@ type Step struct {
 func Open(config Config) (*Cache, error) {
 	// A second view of the build folder shows what lies beneath later mounts.
 	const view = chroot.Dir + "/bare"
-	if err := chroot.BindBare(config.BuildDir, view); err != nil {
+	if err := chroot.BindBare(workdir.Build, view); err != nil {
 		return nil, err
 	}
-	c := &Cache{Config: config, stale: true, harmless: map[int]bool{}, history: config.Store.History(config.Image)}
+	c := &Cache{Config: config, Root: workdir.Root, store: stepstore.In(config.Cache.Dir), stale: true, harmless: map[int]bool{}}
+	var lastBuilt string
+	lastBuilt, c.history = c.store.FindHistory(c.Lineage...)
+	c.journal.ID, c.earlier = rand.Text(), sync.OnceValue(func() stepstore.Journal { return c.store.Journal(lastBuilt) })
 	c.indexes.known = new(sync.Map)
 	c.tree = &snapshot.Tracker{
-		Dir: view + config.Root[len(config.BuildDir):], Scratch: view + "/staging", Since: time.Now(), Skip: outsideState,
+		Dir: view + strings.TrimPrefix(workdir.Root, workdir.Build), Scratch: view + "/staging", Since: time.Now(), Skip: outsideState,
 	}
 	c.tree.Lent.Path = hostResolvConf
 	c.tree.Lent.Content, _ = os.ReadFile(hostResolvConf)
-	c.hooks = newHooksTree(config.HooksDir, config.Set)
-	return c, os.Mkdir(c.tree.Scratch, 0o700)
+	c.hooks = newHooksTree(workdir.Hooks, config.Set)
+	return c, errors.Join(c.sharing.open(config.Cache), os.Mkdir(c.tree.Scratch, 0o700))
 }
 
 const hostResolvConf = "/etc/resolv.conf"
-
-// outsideState picks the builder's mount point, and two large files that apt
-// rewrites at every run and remakes when they are missing.
-func outsideState(path string) bool {
-	return path == hooksMountPoint || path == "/var/cache/apt/pkgcache.bin" || path == "/var/cache/apt/srcpkgcache.bin"
-}
-
-// Touch says that something besides a step may have changed the tree.
-func (c *Cache) Touch() {
-	if c != nil {
-		c.stale, c.hooks.stale = true, true
-	}
-}
-
-// TreeDigest identifies the image's files as they are now.
-func (c *Cache) TreeDigest() (string, error) {
-	if err := c.refresh(); err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("%x", c.tree.Digest(nil)), nil
-}
-
-// ContentHash returns a file's SHA-256 as of the last TreeDigest, if it is known.
-func (c *Cache) ContentHash(path string) ([32]byte, bool) {
-	if c == nil {
-		return [32]byte{}, false
-	}
-	return c.tree.ContentHash(path)
-}
-
-// ForgetTree frees the list of the image's files, once no step is left to run.
-func (c *Cache) ForgetTree() {
-	if c != nil {
-		c.tree = nil
-	}
-}
-
-func (c *Cache) refresh() error {
-	if !c.stale {
-		return nil
-	}
-	c.stale = false
-	_, err := c.tree.Scan(nil)
-	return err
-}
 
 // Do brings about a step's effect, by replaying it if that is safe.
 func (c *Cache) Do(step Step) error {
@@ -157,162 +121,81 @@ func (c *Cache) Do(step Step) error {
 	if err != nil {
 		return err
 	}
-	c.private = c.private || !s.builtIn || s.seesCredential()
-	if why, cacheable := s.eligible(); !cacheable {
-		if why != "" {
-			c.Report.Note("runs because " + why)
-		}
-		return c.runUnwatched(s)
+	c.sharing.private = c.sharing.private || !s.builtIn || s.holdCredential(s.counted())
+	if obstacle := s.obstacle(); obstacle != nil {
+		return s.miss([]buildrecord.Cause{*obstacle}, s.runUnwatched)
 	}
 	if err := c.refresh(); err != nil {
 		return err
 	}
 	s.settleKey()
 	if s.builtIn {
-		defer c.Store.Lock(s.key, func() { c.Report.Log("cache: waiting for another build to finish this step") })()
+		defer c.store.Lock(s.key, func() { c.Report.Log("cache: waiting for another build to finish this step") })()
 	}
-	why, err := c.replay(s)
-	if why == "" || err != nil {
+	causes, err := s.replay()
+	if causes == nil || err != nil {
 		return err
 	}
-	c.Report.Note("runs because " + why)
-	return c.runAndStore(s)
+	return s.miss(causes, s.runAndStore)
 }
 
-func (c *Cache) runUnwatched(s *subject) error {
-	defer c.Touch()
-	before := c.Sandbox.Others()
-	_, err := s.Run()
-	if s.builtIn && !s.InImage {
-		for pid := range c.Sandbox.Others() {
-			if _, old := before[pid]; !old {
-				c.harmless[pid] = true
-			}
-		}
+// miss runs a step, and notes what that cost.
+func (s *subject) miss(causes []buildrecord.Cause, run func() error) error {
+	s.Report.Verdict(buildrecord.Verdict{InImage: s.InImage, Causes: causes})
+	started := time.Now()
+	err := run()
+	if s.InImage || s.key != "" {
+		s.costs.misses = append(s.costs.misses, miss{s.Name, causes, time.Since(started), s.saver(causes[0])})
 	}
 	return err
 }
 
-// replay applies a stored result, or says why there is none to apply.
-func (c *Cache) replay(s *subject) (why string, err error) {
-	reasons, err := c.replayAny(s, c.Store.Find(s.key))
-	if reasons != nil && err == nil {
-		if pulled := c.pull(s); pulled != nil {
-			reasons, err = c.replayAny(s, pulled)
+func (s *subject) runUnwatched() error {
+	// A base is a whole system, whose programs name every variable there is.
+	plants := !s.builtIn && !s.InImage && path.Dir(s.Name) != "root.d" && path.Dir(s.Name) != "block-device.d" && path.Dir(s.Name) != "cleanup.d"
+	if plants {
+		if err := s.refresh(); err != nil {
+			return err
 		}
 	}
-	switch {
-	case reasons == nil || err != nil:
-		return "", err
-	case len(reasons) > 0:
-		return reasons[0], nil
-	}
-	return explain(c.history[s.Name], s.inputs), nil
-}
-
-// replayAny returns nil if it applied one of the files, else why not for each.
-func (c *Cache) replayAny(s *subject, files []stepstore.File) ([]string, error) {
-	reasons := []string{}
-	for _, file := range files {
-		why, err := c.replayFile(s, file)
-		switch {
-		case errors.Is(err, snapshot.ErrDamaged):
-			why = "its stored result was damaged"
-			_ = file.Remove()
-		case errors.Is(err, snapshot.ErrUntouched), errors.Is(err, fs.ErrNotExist):
-			why = "its stored result cannot be used: " + err.Error()
-		case err != nil || why == "":
-			return nil, err
+	before := s.Sandbox.Others()
+	_, err := s.Run()
+	s.Touch()
+	if s.builtIn && !s.InImage {
+		for pid := range s.Sandbox.Others() {
+			if _, old := before[pid]; !old {
+				s.harmless[pid] = true
+			}
 		}
-		reasons = append(reasons, why)
 	}
-	return reasons, nil
-}
-
-func (c *Cache) replayFile(s *subject, file stepstore.File) (why string, err error) {
-	stored, err := file.Open()
-	if err != nil {
-		return "", errors.Join(err, snapshot.ErrUntouched)
-	}
-	defer stored.Close()
-	if why := s.outdated(&stored.Record); why != "" {
-		return why, nil
-	}
-	diff, err := stored.Diff()
-	if err != nil {
-		return "", errors.Join(err, snapshot.ErrUntouched)
-	}
-	if err := c.tree.Apply(diff, stored.Pack); err != nil {
-		return "", err
-	}
-	file.MarkUsed()
-	c.Report.Note("cached")
-	for _, warning := range stored.Warnings {
-		c.Report.Warn(warning)
-	}
-	c.used(s, file, stored.Inputs)
-	return "", nil
-}
-
-func (c *Cache) runAndStore(s *subject) error {
-	c.history[s.Name] = s.inputs
-	record, why, err := s.runWatched()
-	if err != nil || why != "" {
-		c.Touch()
-		if err == nil {
-			c.Report.Log("cache: not keeping " + s.Name + ", because " + why)
-			c.history[s.Name] = append(s.inputs, stepstore.Input{Kind: kindObstacle, Name: why})
-			c.private = true
-		}
+	s.notePlantedBy(nil)
+	if err != nil || !plants {
 		return err
 	}
-	draft, err := c.Store.Create()
-	if err != nil {
-		c.Touch()
-		c.storeFailed(err)
-		return nil
-	}
-	defer draft.Discard()
-	diff, err := c.tree.Scan(&draft.Pack)
-	if err != nil {
-		return err
-	}
-	file, err := draft.Commit(*record, diff)
-	if err != nil {
-		c.storeFailed(err)
-		return nil
-	}
-	c.used(s, file, record.Inputs)
-	return nil
+	return s.notePlantedByHost()
 }
 
 func (c *Cache) storeFailed(err error) {
-	c.private = true
+	c.sharing.private = true
 	if !c.cannotStore {
 		c.Report.Warn(fmt.Sprintf("steps cannot be cached: %v; make room there, or choose another folder with --image-cache", err))
 	}
 	c.cannotStore = true
 }
 
-// used notes a result that is part of this build.
-func (c *Cache) used(s *subject, file stepstore.File, inputs []stepstore.Input) {
-	c.history[s.Name] = s.inputs
-	for _, input := range inputs {
-		c.private = c.private || s.isPrivate(input)
-	}
-	if !c.private || c.Sharing.PushAll {
-		c.toPush = append(c.toPush, file)
-	}
-}
-
-// Close shares what may be shared, and prunes the store.
-func (c *Cache) Close() {
+// Close shares what may be shared, prunes the store and, after a good build,
+// says what the misses cost.
+func (c *Cache) Close(succeeded bool) {
 	if c == nil {
 		return
 	}
+	c.Finish()
 	c.push()
-	_, err := c.Store.Prune(c.Limit, time.Time{})
-	if err = errors.Join(err, c.Store.SaveHistory(c.Image, c.history)); err != nil {
+	_, err := c.store.Prune(c.Limit, time.Time{})
+	if err = errors.Join(err, c.store.SaveLineage(c.Lineage, c.history, c.journal)); err != nil {
 		c.storeFailed(err)
+	}
+	if line := c.costs.summary(); succeeded && line != "" {
+		c.Report.Notice(line)
 	}
 }

@@ -1,7 +1,6 @@
 package cache
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -13,13 +12,14 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/elements"
+	"github.com/ingot/ingot/internal/buildrecord"
+	"github.com/ingot/ingot/internal/store/stepstore"
 )
 
 const (
 	binDir         = "bin"
 	environmentDir = "environment.d"
-	// maxText is the size from which a file is taken to be data, not code.
-	maxText = 1 << 20
+	staticDir      = "static"
 )
 
 // hooksFile is one name in the hooks tree.
@@ -33,13 +33,13 @@ func (f *hooksFile) parent() string { return path.Dir(f.path) }
 
 func (f *hooksFile) isProgram() bool { return f.mode.IsRegular() && f.mode&0o111 != 0 }
 
-func (f *hooksFile) isPhase(dir string) bool {
+func isPhase(dir string) bool {
 	return slices.ContainsFunc(elements.Phases, func(p elements.Phase) bool { return p.Dir() == dir })
 }
 
 // isHook is true of the phases' folders too.
 func (f *hooksFile) isHook() bool {
-	return f.isPhase(f.path) || f.isPhase(f.parent()) && f.isProgram() && !strings.HasPrefix(path.Base(f.path), "package-installs-")
+	return isPhase(f.path) || isPhase(f.parent()) && f.isProgram() && !strings.HasPrefix(path.Base(f.path), "package-installs-")
 }
 
 // hooksTree knows the merged hooks tree, and sees what a step opens in it.
@@ -48,20 +48,22 @@ type hooksTree struct {
 	set   *elements.Set
 	stale bool
 	files []*hooksFile
-	// named is every word in the code of third parties; nil until it is needed.
-	named map[string]bool
+	// texts are the files that have been read since the last refresh.
+	texts map[string]*hooksText
+	// parsed is by name and text.
+	parsed map[[2]string]code
 	watcher
 }
 
 func newHooksTree(dir string, set *elements.Set) *hooksTree {
-	return &hooksTree{dir: dir, set: set, stale: true}
+	return &hooksTree{dir: dir, set: set, stale: true, parsed: map[[2]string]code{}}
 }
 
 func (h *hooksTree) refresh() error {
 	if !h.stale {
 		return nil
 	}
-	h.stale, h.files, h.named = false, nil, nil
+	h.stale, h.files, h.texts = false, nil, map[string]*hooksText{}
 	return filepath.WalkDir(h.dir, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -85,9 +87,8 @@ func (h *hooksTree) refresh() error {
 	})
 }
 
-// listing covers what a step learns of the chosen files without opening them.
-func (h *hooksTree) listing(include func(*hooksFile) bool, withSizes bool) string {
-	hash := sha256.New()
+// listed covers what a step learns of the chosen files without opening them.
+func (h *hooksTree) listed(include func(*hooksFile) bool, withSizes bool) (inputs []stepstore.Input) {
 	for _, file := range h.files {
 		if !include(file) {
 			continue
@@ -96,9 +97,9 @@ func (h *hooksTree) listing(include func(*hooksFile) bool, withSizes bool) strin
 		if withSizes {
 			size = file.size
 		}
-		fmt.Fprintf(hash, "%q %q %o %d\n", file.path, file.target, file.mode, size)
+		inputs = append(inputs, stepstore.Input{Kind: kindListed, Name: file.path, Digest: fmt.Sprintf("%o %d %q", file.mode, size, file.target)})
 	}
-	return fmt.Sprintf("%x", hash.Sum(nil))
+	return inputs
 }
 
 // contentDigest covers a file's mode and bytes; it is empty if there is none.
@@ -120,78 +121,15 @@ func (h *hooksTree) contentDigest(name string) string {
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
-// text returns a file's content if it could be code, and is empty otherwise.
-func (h *hooksTree) text(name string) string {
-	if info, err := os.Stat(filepath.Join(h.dir, name)); err != nil || !info.Mode().IsRegular() || info.Size() > maxText {
-		return ""
-	}
-	content, _ := os.ReadFile(filepath.Join(h.dir, name))
-	if bytes.IndexByte(content, 0) >= 0 {
-		return ""
-	}
-	return string(content)
-}
-
-// isBuiltIn reports whether a file is Ingot's own, and no hook has altered it.
-func (h *hooksTree) isBuiltIn(name string) bool {
-	owner, known := h.set.Owner(name)
-	if !known || owner.Dir != "" {
-		return false
-	}
-	if target, err := os.Readlink(filepath.Join(h.dir, name)); err == nil {
-		name = path.Join(path.Dir(name), target)
-	}
-	shipped, err := fs.ReadFile(owner.FS, name)
-	return err == nil && string(shipped) == h.text(name)
-}
-
-// helpersOf returns the programs of bin/ that a text names, and those they name.
-func (h *hooksTree) helpersOf(text string) []string {
-	var helpers []string
-	for found := true; found; {
-		found = false
-		for _, file := range h.files {
-			if file.parent() == binDir && !slices.Contains(helpers, file.path) && namesCommand(text, path.Base(file.path)) {
-				helpers, text, found = append(helpers, file.path), text+"\n"+h.text(file.path), true
-			}
-		}
-	}
-	slices.Sort(helpers)
-	return helpers
-}
-
-func namesCommand(text, command string) bool {
-	return strings.Contains(text, command) && slices.Contains(strings.FieldsFunc(text, func(r rune) bool {
-		return strings.ContainsRune(" \t\n/\"'`;|&()<>=", r)
-	}), command)
-}
-
-// thirdPartyNames reports whether any third party's file has a word. One hook
-// may install a script that another one runs.
-func (h *hooksTree) thirdPartyNames(word string) bool {
-	if h.named == nil {
-		h.named = map[string]bool{}
-		for _, file := range h.files {
-			isProse := strings.HasPrefix(path.Base(file.path), "README")
-			if file.mode.IsRegular() && file.parent() != environmentDir && !isProse && !h.isBuiltIn(file.path) {
-				for name := range identifiers(h.text(file.path)) {
-					h.named[name] = true
-				}
-			}
-		}
-	}
-	return h.named[word]
-}
-
 // events returns the files opened since forgetEvents, or why that is not known.
-func (h *hooksTree) events() (opened []*hooksFile, problem string) {
-	names, problem := h.drain()
+func (h *hooksTree) events() (opened []*hooksFile, obstacle *buildrecord.Cause) {
+	names, obstacle := h.drain()
 	for _, file := range h.files {
 		if names == nil || names[file.path] {
 			opened = append(opened, file)
 		}
 	}
-	return opened, problem
+	return opened, obstacle
 }
 
 func (h *hooksTree) forgetEvents() { h.drain() }

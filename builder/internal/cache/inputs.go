@@ -1,59 +1,40 @@
 package cache
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/ingot/ingot/internal/buildrecord"
 	"github.com/ingot/ingot/internal/fetch/download"
 	"github.com/ingot/ingot/internal/store/stepstore"
 )
 
-// The kinds of input. The first two are part of the key; the others are learned
-// by running the step. They are stored, so their spelling must stay.
-const (
-	kindSetting  = "setting"
-	kindVariable = "variable"
+// observed returns an input that running the step has shown, as it is now.
+func (s *subject) observed(kind, name string) stepstore.Input {
+	input := stepstore.Input{Kind: kind, Name: name}
+	input.Digest = s.current(input)
+	return input
+}
 
-	kindFile   = "file"
-	kindFolder = "folder"
-	// kindVariablesOf is the variables that a file which the step read names.
-	kindVariablesOf = "variables-of"
-	// kindEverything stands for all that a third party's code can depend on,
-	// where a built-in step turned out to open some.
-	kindEverything = "everything"
-	kindIndex      = "index"
-
-	// kindObstacle appears only in a history: why the step was not kept.
-	kindObstacle = "obstacle"
-)
-
-// observedInputs turns what the step opened in the hooks tree into inputs.
-func (s *subject) observedInputs(opened []*hooksFile) []stepstore.Input {
-	var inputs []stepstore.Input
-	add := func(kind, name string) {
-		input := stepstore.Input{Kind: kind, Name: name}
-		input.Digest = s.current(input)
-		inputs = append(inputs, input)
-	}
+// openedInputs turns what the step opened in the hooks tree into inputs.
+func (s *subject) openedInputs(opened []*hooksFile) (inputs []stepstore.Input) {
 	foreignCode := false
 	for _, file := range opened {
 		switch {
 		case file.path == s.Name:
 		case file.mode.IsDir():
-			add(kindFolder, file.path)
+			inputs = append(inputs, s.observed(kindFolder, file.path))
+		case s.builtIn && s.notes.Copies:
+			inputs = append(inputs, s.observed(kindFile, file.path))
 		default:
-			add(kindFile, file.path)
-			if s.hooks.text(file.path) != "" {
-				add(kindVariablesOf, file.path)
-			}
+			inputs = append(inputs, s.observed(kindFile, file.path), s.observed(kindVariablesOf, file.path))
 			foreignCode = foreignCode || file.isProgram() && !s.hooks.isBuiltIn(file.path)
 		}
 	}
-	// These two only copy what they open.
-	if s.builtIn && foreignCode && !strings.HasSuffix(s.Name, "-install-bin") && !strings.HasSuffix(s.Name, "-install-static-files") {
-		add(kindEverything, "")
+	if s.builtIn && foreignCode {
+		inputs = append(inputs, s.observed(kindEverything, ""))
 	}
 	return inputs
 }
@@ -65,97 +46,62 @@ func (s *subject) current(input stepstore.Input) string {
 		return s.hooks.contentDigest(input.Name)
 	case kindFolder:
 		// Built-in hooks list a phase's folder for package lists, not for hooks.
-		return s.hooks.listing(func(f *hooksFile) bool { return f.parent() == input.Name && (!s.builtIn || !f.isHook()) }, false)
-	case kindVariablesOf:
-		return s.valuesDigest(s.spelledIn(s.hooks.text(input.Name)))
-	case kindEverything:
-		wide := *s
-		wide.builtIn = false
-		return digest(s.valuesDigest(wide.countedVariables()), s.hooks.listing(wide.mayLookFor, false))
+		return digest(s.hooks.listed(func(f *hooksFile) bool { return f.parent() == input.Name && (!s.builtIn || !f.isHook()) }, false))
+	case kindVariablesOf, kindScripts, kindEverything:
+		var entries []string
+		for _, name := range s.variablesOf(input) {
+			entries = append(entries, fmt.Sprintf("%s=%.16s", name, digest(s.env[name])))
+		}
+		if input.Kind == kindEverything {
+			entries = append(entries, digest(s.hooks.listed(func(f *hooksFile) bool { return !f.isHook() }, false)))
+		}
+		return strings.Join(entries, " ")
 	case kindIndex:
 		return s.indexes.digest(input.Name)
 	}
 	return ""
 }
 
-func (s *subject) valuesDigest(names []string) string {
-	var entries []string
-	for _, name := range names {
-		entries = append(entries, name+"="+s.env[name])
+// variablesOf returns the variables, of those that are set, that an input stands for.
+func (s *subject) variablesOf(input stepstore.Input) []string {
+	var counts func(string) bool
+	switch input.Kind {
+	case kindVariablesOf:
+		file := s.hooks.read(input.Name)
+		counts = func(name string) bool {
+			if file.builtIn {
+				return file.code.names(name) && topicOf(name) != run && !s.cannotMatter(name)
+			}
+			return file.code.names(name) || file.code.readsAll
+		}
+	case kindScripts:
+		counts = s.installScriptsRead(strings.Fields(input.Name))
+	case kindEverything:
+		wide := s.facts
+		wide.builtIn, wide.code, wide.planted = false, code{}, &s.plantedForHooks
+		counts = wide.counts
+	default:
+		return nil
 	}
-	return digest(entries)
+	return slices.DeleteFunc(s.env.Names(), func(name string) bool { return !counts(name) })
 }
 
-// outdated says why a stored result no longer holds, and is empty if it does.
-func (s *subject) outdated(record *stepstore.Record) string {
-	trusted := s.MaxAge > 0 && time.Since(record.Created) <= s.MaxAge
-	if record.Downloaded && !trusted {
-		return "what it downloaded may have changed"
-	}
+// outdated says why a stored result no longer holds, and is nil if it does.
+func (s *subject) outdated(record *stepstore.Record) []buildrecord.Cause {
+	within := func(age time.Duration) bool { return s.Offline || age > 0 && time.Since(record.Created) <= age }
 	for _, input := range record.Inputs {
-		if input.Kind == kindIndex && (trusted || s.Offline) {
+		if input.Kind == kindIndex && within(s.MaxAge) {
 			continue
 		}
 		switch now := s.current(input); {
 		case now == "" && input.Kind == kindIndex:
-			return describe(input) + " cannot be read"
+			return []buildrecord.Cause{{Kind: buildrecord.Unreachable, Name: download.Redact(input.Name)}}
 		case now != input.Digest:
-			return describe(input) + " changed"
+			return changes(input, now)
 		}
 	}
-	return ""
-}
-
-func describe(input stepstore.Input) string {
-	switch input.Kind {
-	case kindVariable:
-		return "the variable " + input.Name
-	case kindFolder:
-		return "the list of files in " + input.Name
-	case kindVariablesOf:
-		return "a variable named in " + input.Name
-	case kindEverything:
-		return "a variable or the list of the elements' files"
-	case kindIndex:
-		return "the package index at " + download.Redact(input.Name)
+	if record.Downloaded && !within(max(s.MaxAge, s.DownloadAge)) {
+		return []buildrecord.Cause{{Kind: buildrecord.Downloaded, Name: record.Client}}
 	}
-	return input.Name
-}
-
-// explain says how a step's key differs from that of the image's last build.
-func explain(before, now []stepstore.Input) string {
-	var obstacle string
-	if last := len(before) - 1; last >= 0 && before[last].Kind == kindObstacle {
-		before, obstacle = before[:last], before[last].Name
-	}
-	if len(before) == 0 {
-		return "it has not run before"
-	}
-	var changed []string
-	for _, input := range slices.Concat(now, before) {
-		if name := describe(input); slices.Contains(before, input) != slices.Contains(now, input) && !slices.Contains(changed, name) {
-			changed = append(changed, name)
-		}
-	}
-	const mostNamed = 3
-	switch {
-	case len(changed) == 0:
-		return cmp.Or(obstacle, "its result is no longer in the cache")
-	case len(changed) > mostNamed:
-		changed = append(changed[:mostNamed], "more")
-	}
-	return strings.Join(changed, " and ") + " changed"
-}
-
-// isPrivate reports whether an input is the user's own, and so may be secret.
-func (s *subject) isPrivate(input stepstore.Input) bool {
-	switch input.Kind {
-	case kindFile:
-		return !s.hooks.isBuiltIn(input.Name)
-	case kindVariablesOf:
-		return s.holdCredential(s.spelledIn(s.hooks.text(input.Name)))
-	case kindIndex:
-		return hasUserInfo(input.Name)
-	}
-	return false
+	return nil
 }

@@ -1,13 +1,13 @@
 package cache
 
 import (
-	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/ingot/ingot/chroot"
+	"github.com/ingot/ingot/internal/buildrecord"
 )
 
 const hooksMountPoint = "/tmp/in_target.d"
@@ -33,25 +33,25 @@ func (c *Cache) mounts() string { return digest(c.mountPoints()) }
 
 // outsideInfluence names any state that a step could share with others, or with
 // the host, but that is not in the tree.
-func (c *Cache) outsideInfluence() string {
+func (c *Cache) outsideInfluence() *buildrecord.Cause {
 	for _, point := range c.mountPoints() {
 		belowKernel := slices.ContainsFunc(kernelMounts, func(top string) bool { return strings.HasPrefix(point+"/", top+"/") })
 		if !belowKernel && point != hooksMountPoint && !slices.Contains(packageCaches, point) {
-			return fmt.Sprintf("something is mounted on %q", "/"+strings.TrimPrefix(point, "/"))
+			return &buildrecord.Cause{Kind: buildrecord.Mounted, Name: "/" + strings.TrimPrefix(point, "/")}
 		}
 	}
 	if shared, _ := os.ReadDir(c.Root + "/dev/shm"); len(shared) > 0 {
-		return "/dev/shm is not empty"
+		return &buildrecord.Cause{Kind: buildrecord.SharedMemory}
 	}
 	// A pipeline's other half may outlive its hook by a moment.
 	const patience, pause = 10, 10 * time.Millisecond
 	for try := 0; ; try++ {
 		name := c.leftoverProcess()
 		if name == "" {
-			return ""
+			return nil
 		}
 		if try == patience {
-			return "the process " + name + " is still running"
+			return &buildrecord.Cause{Kind: buildrecord.Process, Name: name}
 		}
 		time.Sleep(pause)
 	}

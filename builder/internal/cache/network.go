@@ -40,7 +40,7 @@ func (w *networkWatch) observe(connection chroot.Connection) {
 	case !w.InImage && path.Base(connection.Command[0]) == "ingot-tool":
 		// Its download is the one whose digest --print-key gave.
 	case !isApt || ownSources.MatchString(strings.Join(connection.Parent, " ")):
-		w.unknown = path.Base(connection.Command[0]) + " used the network"
+		w.unknown = path.Base(connection.Command[0])
 	default:
 		w.noteIndexes()
 	}
@@ -49,12 +49,12 @@ func (w *networkWatch) observe(connection chroot.Connection) {
 func (w *networkWatch) noteIndexes() {
 	urls := aptIndexes(rootfs.Root(w.Root))
 	if len(urls) == 0 {
-		w.unknown = "apt used sources that are not in /etc/apt"
+		w.unknown = "apt, with sources outside /etc/apt,"
 	}
 	for _, url := range urls {
 		input := stepstore.Input{Kind: kindIndex, Name: url, Digest: w.indexes.digest(url)}
 		if input.Digest == "" {
-			w.unknown = cmp.Or(w.unknown, "the package index at "+download.Redact(url)+" cannot be read")
+			w.unknown = cmp.Or(w.unknown, "apt, from "+download.Redact(url)+",")
 		} else if !slices.Contains(w.seen, input) {
 			w.seen = append(w.seen, input)
 		}

@@ -10,29 +10,72 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ingot/ingot/builder/internal/plan"
 	"github.com/ingot/ingot/internal/store/stepregistry"
 	"github.com/ingot/ingot/internal/store/stepstore"
+	"github.com/ingot/ingot/internal/text/secret"
 )
 
-// Sharing says where steps come from and go to, besides the local store.
-type Sharing struct {
-	From []*stepregistry.Repository
-	To   *stepregistry.Repository
-	// PushAll includes the steps that may hold a secret.
-	PushAll bool
+// sharing is where steps come from and go to, besides the local store.
+type sharing struct {
+	from []*stepregistry.Repository
+	to   *stepregistry.Repository
+	// private is set from the first step that may have handled a secret.
+	private bool
+	toPush  []stepstore.File
+}
+
+func (s *sharing) open(settings plan.Cache) (err error) {
+	for _, text := range settings.From {
+		repository, err := stepregistry.Parse(text)
+		if err != nil {
+			return err
+		}
+		s.from = append(s.from, repository)
+	}
+	if settings.To != "" {
+		s.to, err = stepregistry.Parse(settings.To)
+	}
+	return err
+}
+
+// offer has a result pushed, unless it or one before it may hold a secret.
+func (s *subject) offer(file stepstore.File, record *stepstore.Record) {
+	s.sharing.private = s.sharing.private || record.Downloaded || slices.ContainsFunc(record.Inputs, s.isPrivate)
+	if !s.sharing.private || s.PushAll {
+		s.sharing.toPush = append(s.sharing.toPush, file)
+	}
+}
+
+// isPrivate reports whether an input is the user's own, and so may be secret.
+func (s *subject) isPrivate(input stepstore.Input) bool {
+	switch input.Kind {
+	case kindFile:
+		return !s.hooks.isBuiltIn(input.Name)
+	case kindIndex:
+		return secret.InURL(input.Name)
+	}
+	return s.holdCredential(s.variablesOf(input))
+}
+
+func (s *subject) holdCredential(variables []string) bool {
+	return slices.ContainsFunc(variables, func(name string) bool {
+		return secret.IsVariable(name, s.env)
+	})
 }
 
 // pull never fails a build: without the registry, the step runs.
-func (c *Cache) pull(s *subject) []stepstore.File {
+func (s *subject) pull() []stepstore.File {
+	c := s.Cache
 	if c.Offline {
 		return nil
 	}
-	usable := func(record *stepstore.Record) bool { return s.outdated(record) == "" }
-	for _, remote := range slices.Clone(c.Sharing.From) {
-		file, err := remote.Pull(context.Background(), s.key, usable, c.Store)
+	usable := func(record *stepstore.Record) bool { return s.outdated(record) == nil }
+	for _, remote := range slices.Clone(c.sharing.from) {
+		file, err := remote.Pull(context.Background(), s.key, usable, c.store)
 		if err != nil {
 			c.Report.Warn(fmt.Sprintf("--cache-from %s is not used any further: %v", remote, err))
-			c.Sharing.From = slices.DeleteFunc(c.Sharing.From, func(other *stepregistry.Repository) bool { return other == remote })
+			c.sharing.from = slices.DeleteFunc(c.sharing.from, func(other *stepregistry.Repository) bool { return other == remote })
 		} else if file != nil {
 			c.Report.Log("cache: " + s.Name + ": fetched from " + remote.String())
 			return []stepstore.File{*file}
@@ -42,7 +85,7 @@ func (c *Cache) pull(s *subject) []stepstore.File {
 }
 
 func (c *Cache) push() {
-	remote := c.Sharing.To
+	remote := c.sharing.to
 	if remote == nil {
 		return
 	}
@@ -50,7 +93,7 @@ func (c *Cache) push() {
 	group, ctx := errgroup.WithContext(context.Background())
 	group.SetLimit(parallelPushes)
 	var sent atomic.Int32
-	for _, file := range c.toPush {
+	for _, file := range c.sharing.toPush {
 		group.Go(func() error {
 			isNew, err := remote.Push(ctx, file)
 			if errors.Is(err, stepregistry.ErrTooLarge) {
@@ -71,5 +114,5 @@ func (c *Cache) push() {
 		c.Report.Warn(fmt.Sprintf("--cache-to %s failed: %v", remote, err))
 		return
 	}
-	c.Report.Log(fmt.Sprintf("cache: pushed %d of %d shareable steps to %s", sent.Load(), len(c.toPush), remote))
+	c.Report.Log(fmt.Sprintf("cache: pushed %d of %d shareable steps to %s", sent.Load(), len(c.sharing.toPush), remote))
 }

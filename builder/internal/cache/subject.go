@@ -1,166 +1,174 @@
 package cache
 
 import (
-	"crypto/sha256"
 	"fmt"
+	"maps"
+	"os"
 	"path"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/ingot/ingot/builder/internal/environ"
+	"github.com/ingot/ingot/internal/buildrecord"
+	"github.com/ingot/ingot/internal/elementfile/cachenote"
+	"github.com/ingot/ingot/internal/store/snapshot"
 	"github.com/ingot/ingot/internal/store/stepstore"
 	"github.com/ingot/ingot/internal/version"
 )
 
-// Comments by which a built-in hook narrows its inputs.
-var (
-	// With "cache: ask", a host-side hook promises to change only the image, and
-	// to print all that it would take from the host when run with --print-key.
-	asksForKey = regexp.MustCompile(`(?m)^# cache: ask\b`)
-	// "cache: ignore PATTERN... !PATH..." names files of the image that cannot
-	// matter to the hook.
-	ignoredPaths = regexp.MustCompile(`(?m)^# cache: ignore (.*)$`)
-)
-
 // subject is a step with what the cache has worked out about it.
 type subject struct {
-	Step
+	facts
 	*Cache
-	env environ.Env
-	// text is the hook, and the helpers in bin/ that it names.
-	text string
-	// builtIn is set if all of text is Ingot's own.
-	builtIn bool
-	hostKey string
-
 	inputs []stepstore.Input
 	key    string
+	// foreign is the part of the step's code that is a third party's.
+	foreign     code
+	foreignText string
 }
 
-func (c *Cache) examine(step Step) (*subject, error) {
+func (c *Cache) examine(step Step) (s *subject, err error) {
 	if err := c.hooks.refresh(); err != nil {
 		return nil, err
 	}
-	s := &subject{Step: step, Cache: c, env: environ.Parse(step.Env), text: strings.Join(step.Command, " "), builtIn: true}
-	if step.Command == nil {
-		s.text, s.builtIn = c.hooks.text(step.Name), c.hooks.isBuiltIn(step.Name)
+	s = &subject{Cache: c, facts: facts{
+		Step: step, env: environ.Parse(step.Env), builtIn: true, planted: &c.plantedForAll, ignored: c.Ignore,
+		configured: c.hooks.configuredVariables(),
+	}}
+	own := c.hooks.read(step.Name)
+	if step.Command != nil {
+		own = &hooksText{text: strings.Join(step.Command, " "), builtIn: true}
 	}
-	for _, helper := range c.hooks.helpersOf(s.text) {
-		s.text += "\n" + c.hooks.text(helper)
-		s.builtIn = s.builtIn && c.hooks.isBuiltIn(helper)
+	if s.notes, err = cachenote.Read(own.text); err != nil {
+		return nil, fmt.Errorf("%s: in \"# cache: variables\", %w", step.Name, err)
+	}
+	for _, part := range append([]*hooksText{own}, c.hooks.helpersOf(own)...) {
+		s.text += part.text + "\n"
+		s.code.add(part.code)
+		if !part.builtIn {
+			s.builtIn, s.foreignText = false, s.foreignText+part.text+"\n"
+			s.foreign.add(part.code)
+		}
+	}
+	if !s.builtIn {
+		// Built-in helpers name DIB_DEBUG_TRACE and its kin, to no effect on the image.
+		maps.DeleteFunc(s.code.words, func(word string, _ bool) bool { return !s.foreign.words[word] && s.isSet(word) && topicOf(word) == run })
+		s.code.readsAll, s.planted = s.foreign.readsAll, &c.plantedForHooks
 	}
 	return s, nil
 }
 
-// eligible reports whether the step may be replayed, and if not, why; the
-// reason is empty where it is too ordinary to mention.
-func (s *subject) eligible() (why string, ok bool) {
-	switch {
-	case s.InImage:
-	case !s.builtIn:
-		return "a hook on the host can read anything", false
-	case !asksForKey.MatchString(s.text):
-		return "", false
-	default:
-		var err error
-		if s.hostKey, err = s.Ask("--print-key"); err != nil || s.hostKey == "" {
-			return "its source cannot be checked for changes", false
-		}
-	}
-	why = s.outsideInfluence()
-	return why, why == ""
+func (f *facts) isSet(variable string) bool {
+	_, set := f.env[variable]
+	return set
 }
 
-// settleKey gathers the inputs that are known before the step runs.
+// obstacle says why the step cannot be replayed, if anything does.
+func (s *subject) obstacle() *buildrecord.Cause {
+	switch {
+	case s.notes.Never:
+		return &buildrecord.Cause{Kind: buildrecord.DeclaredSo}
+	case s.InImage, s.notes.Files != nil:
+	case !s.builtIn:
+		return &buildrecord.Cause{Kind: buildrecord.OnHost}
+	case !s.notes.Ask:
+		return &buildrecord.Cause{Kind: buildrecord.AlwaysRuns}
+	default:
+		var err error
+		if s.source, err = s.Ask("--print-key"); err != nil || s.source == "" {
+			return &buildrecord.Cause{Kind: buildrecord.SourceUnseen}
+		}
+	}
+	return s.outsideInfluence()
+}
+
+// settleKey gathers the facts that take a look at the host or the image.
 func (s *subject) settleKey() {
-	add := func(kind, name string, value ...any) {
-		s.inputs = append(s.inputs, stepstore.Input{Kind: kind, Name: name, Digest: digest(value...)})
+	var host unix.Utsname
+	_ = unix.Uname(&host)
+	s.ingot, s.kernel, s.nameServers = version.String(), string(host.Release[:]), string(s.tree.Lent.Content)
+	s.image = fmt.Sprintf("%x", s.tree.Digest(s.ignoredPaths()))
+	for _, pattern := range s.notes.Files {
+		s.hostFiles = append(s.hostFiles, stepstore.Input{Kind: kindHostFile, Name: pattern, Digest: s.hostFilesDigest(pattern)})
 	}
-	add(kindSetting, "the version of Ingot", version.String(), s.InImage)
-	add(kindSetting, "the hook", s.Name, s.text)
-	add(kindSetting, "its umask or directory", s.Umask, s.Dir)
-	add(kindSetting, "its source", s.hostKey)
-	for _, name := range s.countedVariables() {
-		add(kindVariable, name, s.env[name])
-	}
-	if !s.builtIn {
-		var host unix.Utsname
-		_ = unix.Uname(&host)
-		add(kindSetting, "the host's kernel or name servers", host.Release, s.tree.Lent.Content)
-	}
-	add(kindSetting, "the list of the elements' files", s.hooks.listing(s.mayLookFor, !s.builtIn && readsSizes.MatchString(s.text)))
-	add(kindSetting, "the image so far", s.tree.Digest(s.ignored()))
+	s.listed = s.hooks.listed(s.mayLookFor(), !s.builtIn && s.foreign.hasAny("stat", "du", "ls", "find", "getsize", "st_size"))
+	s.inputs = s.keyInputs()
 	s.key = digest(s.inputs)
 }
 
-// readsSizes finds the commands that look at a file without opening it.
-var readsSizes = regexp.MustCompile(`\b(stat|du|ls|getsize|st_size)\b|-size\b|%s.*-printf|-printf.*%s`)
-
-// mayLookFor reports whether the step could test for a file of the hooks tree.
-// A built-in hook spells out the top-level name, and never looks for other hooks.
-func (s *subject) mayLookFor(file *hooksFile) bool {
-	top, _, _ := strings.Cut(file.path, "/")
-	return !s.builtIn || !file.isHook() && top != environmentDir && top != binDir && strings.Contains(s.text, "/"+top)
+// hostFilesDigest covers the files that a pattern matches, and all below them.
+func (s *subject) hostFilesDigest(pattern string) string {
+	var found []any
+	matches, _ := filepath.Glob(os.Expand(pattern, func(name string) string { return s.env[name] }))
+	for _, match := range matches {
+		top, _ := filepath.EvalSymlinks(match)
+		_ = filepath.Walk(top, func(name string, info os.FileInfo, err error) error {
+			if err != nil {
+				found = append(found, err.Error())
+				return nil //nolint:nilerr // that it cannot be read is what the hook sees too
+			}
+			target, _ := os.Readlink(name)
+			var content snapshot.Content
+			if real, _ := filepath.EvalSymlinks(name); real != "" {
+				content, _ = snapshot.Describe(real)
+			}
+			found = append(found, filepath.Base(match)+strings.TrimPrefix(name, top), info.Mode(), target, content.Hash)
+			return nil
+		})
+	}
+	return digest(found...)
 }
 
-func (s *subject) ignored() func(string) bool {
-	match := ignoredPaths.FindStringSubmatch(s.text)
-	if match == nil || !s.builtIn {
+// notLookedFor are the parts of the hooks tree that have a use of their own. A
+// hook that tests for a file there spells out a word of the name.
+var notLookedFor = anyOf(
+	`static|bin|environment\.d|init-scripts|os-(refresh|apply)-config|test-elements|(?i:readme.*|license.*)`,
+	`element-(deps|provides|host-tools)|package-installs\..*|pkg-map|svc-map|block-device-.*\.yaml|source-repository-.*|ingot-agent\.bin`,
+)
+
+var systemBin = regexp.MustCompile(`(?m)(/usr(/local)?|[\s!"'=:])/s?bin\b`)
+
+// mayLookFor returns a test for the files of the hooks tree whose presence the
+// step could check without opening anything.
+func (s *subject) mayLookFor() func(*hooksFile) bool {
+	knowsTheWay := s.foreign.hasAny("in_target", "0", "BASH_SOURCE", "__file__", "argv", "TMP_HOOKS_PATH") || s.planted.hasAny("in_target") ||
+		slices.ContainsFunc(s.env.Names(), func(name string) bool { return s.foreign.names(name) && strings.Contains(s.env[name], hooksMountPoint) })
+	own := systemBin.ReplaceAllString(s.foreignText, "")
+	return func(file *hooksFile) bool {
+		top, _, _ := strings.Cut(file.path, "/")
+		switch {
+		case s.builtIn:
+			// A built-in hook spells out the top-level name, and never looks for other hooks.
+			return !file.isHook() && top != environmentDir && top != binDir && strings.Contains(s.text, "/"+top)
+		case !knowsTheWay:
+			return false
+		case file.isHook():
+			return file.path != s.Name && !file.mode.IsDir() && strings.Contains(own, path.Base(file.path))
+		case notLookedFor().MatchString(top):
+			return strings.Contains(own, top)
+		}
+		return file.path != "."
+	}
+}
+
+// ignoredPaths returns a test for the image's files that cannot matter, or nil.
+func (s *subject) ignoredPaths() func(string) bool {
+	if !s.builtIn || !slices.ContainsFunc(s.notes.Ignored, path.IsAbs) {
 		return nil
 	}
-	patterns := strings.Fields(match[1])
 	return func(name string) (ignored bool) {
-		for _, pattern := range patterns {
-			if pattern == "!"+name {
+		for _, pattern := range s.notes.Ignored {
+			if exception, is := strings.CutPrefix(pattern, "!"); is && exception == name {
 				return false
 			}
-			if dir := path.Dir(pattern); !ignored && strings.HasPrefix(name, dir) {
+			if !ignored && strings.HasPrefix(name, path.Dir(pattern)) {
 				ignored, _ = path.Match(pattern, name)
 			}
 		}
 		return ignored
 	}
-}
-
-func digest(values ...any) string {
-	hash := sha256.New()
-	for _, value := range values {
-		fmt.Fprintf(hash, "%#v\n", value)
-	}
-	return fmt.Sprintf("%x", hash.Sum(nil))
-}
-
-// runWatched runs the step and returns its record, or why it must not be kept.
-func (s *subject) runWatched() (record *stepstore.Record, why string, err error) {
-	record = &stepstore.Record{Key: s.key, Step: s.Name, Created: time.Now()}
-	mounts := s.mounts()
-	network := &networkWatch{subject: s}
-	if !s.Sandbox.WatchNetwork(network.observe) {
-		network.unknown = "this host does not show whether it uses the network"
-	}
-	s.hooks.forgetEvents()
-	record.Warnings, err = s.Run()
-	s.Sandbox.WatchNetwork(nil)
-	opened, hooksProblem := s.hooks.events()
-	if err != nil {
-		return nil, "", err
-	}
-	record.Elapsed = time.Since(record.Created)
-
-	indexes, download := network.result()
-	switch why := s.outsideInfluence(); {
-	case why != "":
-		return nil, why, nil
-	case s.mounts() != mounts:
-		return nil, "it changed the mounts", nil
-	case hooksProblem != "":
-		return nil, hooksProblem, nil
-	case download != "" && s.MaxAge == 0:
-		return nil, download + " (see --cache-max-age)", nil
-	}
-	record.Downloaded, record.Inputs = download != "", append(s.observedInputs(opened), indexes...)
-	return record, "", nil
 }

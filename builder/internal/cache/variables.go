@@ -2,100 +2,91 @@ package cache
 
 import (
 	"regexp"
-	"slices"
 	"strings"
-
-	"github.com/ingot/ingot/internal/text/secret"
+	"sync"
 )
+
+// topic is what a variable is known to describe. docs/cache.md has the same lists.
+type topic int
+
+const (
+	// unknown may be read by anything.
+	unknown topic = iota
+	// session is the terminal, the login, and the way to the network.
+	session
+	// job is the CI job, and a cloud's credentials.
+	job
+	// run is how the build is run. It never changes what a built-in hook makes.
+	run
+	// request is what becomes of the image after the hooks, and what else is in the build.
+	request
+)
+
+func anyOf(patterns ...string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(` + strings.Join(patterns, "|") + `)$`) })
+}
+
+var topics = []struct {
+	topic
+	pattern func() *regexp.Regexp
+}{
+	{session, anyOf(
+		`TERM.*|COLORTERM|COLORFGBG|(NO|FORCE)_COLOR|CLICOLOR.*|LS_?COLORS|LINES|COLUMNS|TMUX.*|STY|ZELLIJ.*|WINDOW.*|WT_.*|WSL.*|VTE_VERSION`,
+		`(GNOME|KDE|KONSOLE|KITTY|ALACRITTY|WEZTERM|ITERM|VSCODE|GTK|QT|GDM|GIO|DESKTOP)_.*|GDMSESSION|SESSION_MANAGER|XMODIFIERS`,
+		`DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|PS[1-4]|PROMPT_COMMAND|HIST.*|LESS.*|PAGER|EDITOR|VISUAL|BROWSER|MANPATH|INFOPATH`,
+		`_|SHLVL|SHELL|PWD|OLDPWD|HOME|USER|USERNAME|LOGNAME|PATH|MAIL|MOTD_SHOWN|HOSTNAME|LANG|LANGUAGE|LC_.*|SSH_.*|SUDO_.*|XDG_.*|DBUS_.*`,
+		`GPG_(TTY|AGENT_INFO)|KRB5CCNAME|SELINUX_.*_(REQUESTED|RANGE)|DEBUGINFOD_URLS|VIRTUAL_ENV.*|CONDA_.*|container|MAKE(FLAGS|LEVEL|_TERM.*)|MFLAGS`,
+		`INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|MANAGERPID|NOTIFY_SOCKET|MEMORY_PRESSURE_.*`,
+		`(?i:(http|https|ftp|all|no)_proxy)|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|NODE_EXTRA_CA_CERTS|GIT_SSL_CAINFO|PIP_CERT`,
+	)},
+	{job, anyOf(
+		`CI|CI_.*|GITLAB_.*|FF_.*|TRIGGER_PAYLOAD|GITHUB_.*|RUNNER_.*|ACTIONS_.*|Image(OS|Version)|AGENT_TOOLSDIRECTORY|ENABLE_RUNNER_TRACING`,
+		`JENKINS_.*|HUDSON_.*|BUILD_(ID|NUMBER|TAG|URL|DISPLAY_NAME|TIMESTAMP|CAUSE.*|USER.*)|ROOT_BUILD_CAUSE.*|RUN_.*_URL|STAGE_NAME|EXECUTOR_NUMBER`,
+		`JOB_(NAME|BASE_NAME|URL|DISPLAY_URL|COMPLETION_INDEX)|NODE_(NAME|LABELS)|WORKSPACE(_TMP)?|BRANCH_(NAME|IS_PRIMARY)|CHANGE_.*|GERRIT_.*|ghprb.*`,
+		`GIT_(COMMIT|BRANCH|LOCAL_BRANCH|URL|PREVIOUS_.*|STRATEGY|DEPTH|ASKPASS|(AUTHOR|COMMITTER)_.*)`,
+		`ZUUL_.*|ANSIBLE_.*|NODEPOOL_.*|BUILDKITE.*|CIRCLE(CI|_.*)|TRAVIS.*|DRONE.*|TEAMCITY_.*|TF_BUILD|BUILD_(BUILD|SOURCE|REPOSITORY).*|SYSTEM_.*ID`,
+		`KUBERNETES_(SERVICE_.*|PORT.*)|.*_SERVICE_(HOST|PORT.*)|.*_PORT_\d+_(TCP|UDP).*|POD_(NAME|NAMESPACE|IP|LABEL)|DOCKER_(HOST|TLS_.*|CERT_PATH|CONFIG|AUTH_CONFIG)`,
+		`OS_(CLOUD.*|CLIENT_.*|AUTH.*|USER.*|PASSWORD|TOKEN|PROJECT_.*|TENANT_.*|DOMAIN_.*|REGION_NAME|INTERFACE|ENDPOINT.*|CACERT|CERT|KEY|INSECURE|.*_API_VERSION|APPLICATION_CREDENTIAL_.*|SYSTEM_SCOPE)`,
+		`AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|PROFILE)|REGISTRY_AUTH_FILE`,
+	)},
+	{run, anyOf(
+		`TMP_DIR|TMPDIR|break.*|INGOT_(NO_)?CACHE.*|INGOT_PROGRESS|INGOT_SECRETS`,
+		`DIB_(ARGS|ENV|IMAGE_CACHE|LOCKFILES|OFFLINE|DEBUG_TRACE|QUIET|NO_TIMESTAMP|NO_TMPFS|MIN_TMPFS|PYTHON_EXEC|SHOW_IMAGE_USAGE.*)`,
+	)},
+	{request, anyOf(
+		`IMAGE_(NAME|TYPE|ELEMENT|ELEMENT_YAML)|ELEMENTS_PATH|SKIP_BASE|DIB_(MANIFEST_SAVE_DIR|IMAGE_NAME|IMAGE_FILENAME)`,
+		`DIB_(CHECKSUM|IMAGE_SIZE|IMAGE_EXTRA_SIZE|JOURNAL_SIZE|BLOCK_DEVICE_CONFIG)|MKFS_OPTS|MAX_ONLINE_RESIZE|QEMU_IMG_OPTIONS|DOCKER_TARGET|OVERWRITE_OLD_IMAGE`,
+	)},
+}
+
+// knownTopics spares matching each variable again for each step.
+var knownTopics sync.Map
+
+func topicOf(variable string) topic {
+	if known, found := knownTopics.Load(variable); found {
+		return known.(topic)
+	}
+	found := unknown
+	for _, t := range topics {
+		if t.pattern().MatchString(variable) {
+			found = t.topic
+			break
+		}
+	}
+	knownTopics.Store(variable, found)
+	return found
+}
+
+// DescribesImage reports whether a variable is not known to describe something
+// else, such as the terminal or how the build is run.
+func DescribesImage(variable string) bool { return topicOf(variable) == unknown }
 
 var (
-	// volatile variables describe the terminal, the login, the proxy, the CI job
-	// or where the builder keeps things. They count only where they are named.
-	// docs/cache.md has the same list.
-	volatile = regexp.MustCompile(`^(` + strings.Join([]string{
-		`TERM.*|COLORTERM|LS_COLORS|LINES|COLUMNS|TMUX.*|STY|WINDOW.*|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|PS[1-4]`,
-		`_|SHLVL|OLDPWD|MAIL|HOSTNAME|SSH_.*|SUDO_.*|XDG_.*|DBUS_.*|GPG_TTY|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|MAKE(FLAGS|LEVEL)|MFLAGS`,
-		`(?i:(http|https|ftp|all|no)_proxy)`,
-		`CI|CI_.*|GITHUB_.*|GITLAB_.*|RUNNER_.*|ACTIONS_.*|ZUUL_.*|JENKINS_.*|BUILD_(ID|NUMBER|TAG|URL)|JOB_(NAME|URL|COMPLETION_INDEX)|KUBERNETES_.*`,
-		`TMP_DIR|break.*|INGOT_(NO_)?CACHE.*|DIB_(ARGS|ENV|IMAGE_CACHE|LOCKFILES|QUIET|NO_TIMESTAMP|NO_TMPFS|MIN_TMPFS|PYTHON_EXEC)`,
-	}, "|") + `)$`)
-
-	// hostPaths lead nowhere in the image, so they too count only where they are named.
-	hostPaths = regexp.MustCompile(`^(ELEMENTS_PATH|IMAGE_ELEMENT_YAML|IMAGE_NAME|DIB_MANIFEST_SAVE_DIR)$`)
-
-	// builderOwn variables mean nothing to the programs that a built-in hook
-	// starts, so for such a hook they count only where it names them.
-	builderOwn = regexp.MustCompile(`^(DIB_.*|IMAGE_.*|INGOT_.*|TMP_.*|ELEMENTS_PATH|FS_TYPE|ROOT_LABEL|MKFS_OPTS|MAX_ONLINE_RESIZE|` +
-		`QEMU_IMG_OPTIONS|DOCKER_TARGET|SKIP_BASE|RAMDISK_ELEMENT|OVERWRITE_OLD_IMAGE|EFI_BOOT_DIR)$`)
-
-	identifier = regexp.MustCompile(`[A-Za-z_][A-Za-z0-9_]+`)
-	// readsAll finds code that takes the environment as a whole, or builds names.
-	readsAll = regexp.MustCompile(`(?m)\b(printenv|compgen|environ|eval|envsubst)\b|\$\{!|` +
-		`(^|[\s(;|&/])(env|set|export|declare|typeset)( +-[0px]+)? *($|[|>)])`)
-	userInfo = regexp.MustCompile(`://[^/\s]+@`)
+	// forPackageTools are read by the programs that built-in hooks start.
+	forPackageTools = anyOf(
+		`(DEBIAN|DEBCONF|APT|DPKG|UCF|NEEDRESTART|DNF5?|YUM|RPM|DRACUT|KERNEL_INSTALL|GRUB|PIP|UV|GEM|XZ|ZSTD)_.*|YUM\d|PYTHON.*|PERL.*`,
+		`SYSTEMD_(OFFLINE|IGNORE_CHROOT|RELAX_ESP_CHECKS)|INITRD|GNUPGHOME|POSIXLY_CORRECT|GZIP|TAR_OPTIONS|LC_ALL|PATH|TZ`,
+	)
+	// forElements are the builder's and the elements' own, which mean nothing to a package.
+	forElements = anyOf(`(DIB|INGOT|IMAGE|TMP)_.*`)
 )
-
-// countedVariables returns the variables that are part of the step's key.
-func (s *subject) countedVariables() []string {
-	names := s.spelledIn(s.text)
-	for _, name := range s.env.Names() {
-		switch {
-		case name == "SOURCE_DATE_EPOCH" || name == "INGOT_ARCH":
-		case s.builtIn && (!s.InImage || builderOwn.MatchString(name) || volatile.MatchString(name)):
-			continue
-		case (volatile.MatchString(name) || hostPaths.MatchString(name)) && !s.hooks.thirdPartyNames(name):
-			continue
-		}
-		names = append(names, name)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// spelledIn returns the variables that a text may read, of those that are set.
-func (s *subject) spelledIn(text string) []string {
-	if !s.builtIn && readsAll.MatchString(text) {
-		return s.env.Names()
-	}
-	var names []string
-	words := identifiers(text)
-	for _, name := range s.env.Names() {
-		// Tracing, the proxy and the caller's folders do not change what a built-in hook makes.
-		if s.builtIn && (name == "DIB_DEBUG_TRACE" || name == "PATH" || name == "HOME" || volatile.MatchString(name)) {
-			continue
-		}
-		if words[name] || s.builtIn && hasSpelledPrefix(words, name) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-func identifiers(text string) map[string]bool {
-	words := map[string]bool{}
-	for _, word := range identifier.FindAllString(text, -1) {
-		words[word] = true
-	}
-	return words
-}
-
-// hasSpelledPrefix finds names built from a stem, as DIB_REPOREF_nova is.
-func hasSpelledPrefix(words map[string]bool, name string) bool {
-	for i, letter := range name {
-		if letter == '_' && i > 0 && words[name[:i+1]] {
-			return true
-		}
-	}
-	return false
-}
-
-// seesCredential reports whether a variable that the step counts holds a secret.
-func (s *subject) seesCredential() bool { return s.holdCredential(s.countedVariables()) }
-
-func (s *subject) holdCredential(names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		return secret.IsName(name) && s.env[name] != "" || hasUserInfo(s.env[name])
-	})
-}
-
-func hasUserInfo(text string) bool { return userInfo.MatchString(text) }

@@ -6,6 +6,8 @@ import (
 	"path"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/ingot/ingot/internal/buildrecord"
 )
 
 const changeEvents = unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE
@@ -35,9 +37,9 @@ func (w *watcher) watch(dir, name string) {
 }
 
 // drain returns the names opened since the last call, or nil if it lost count.
-func (w *watcher) drain() (opened map[string]bool, problem string) {
+func (w *watcher) drain() (opened map[string]bool, obstacle *buildrecord.Cause) {
 	if w.blind {
-		return nil, "inotify cannot show which files it reads; raise fs.inotify.max_user_watches and max_user_instances"
+		return nil, &buildrecord.Cause{Kind: buildrecord.Unwatchable}
 	}
 	opened = map[string]bool{}
 	overflowed := false
@@ -56,14 +58,14 @@ func (w *watcher) drain() (opened map[string]bool, problem string) {
 			case event.Mask&unix.IN_Q_OVERFLOW != 0:
 				overflowed = true
 			case event.Mask&changeEvents != 0:
-				problem = "it changed the hooks tree"
+				obstacle = &buildrecord.Cause{Kind: buildrecord.HooksEdited}
 			default:
 				opened[path.Join(w.dirs[event.Wd], string(name))] = true
 			}
 		}
 	}
 	if overflowed {
-		return nil, problem
+		return nil, obstacle
 	}
-	return opened, problem
+	return opened, obstacle
 }

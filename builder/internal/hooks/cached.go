@@ -6,11 +6,15 @@ import (
 	"slices"
 
 	"github.com/ingot/ingot/builder/internal/cache"
+	"github.com/ingot/ingot/internal/buildrecord"
 	"github.com/ingot/ingot/internal/host/capture"
 )
 
 // viaCache calls run, unless the cache can replay the hook or command.
 func (s *session) viaCache(name string, command []string, run func() error) error {
+	if s.Cache == nil {
+		s.Report.Verdict(buildrecord.Verdict{InImage: s.phase.InChroot, Causes: []buildrecord.Cause{{Kind: buildrecord.CacheOff}}})
+	}
 	return s.Cache.Do(cache.Step{
 		Name: name, Command: command, InImage: s.phase.InChroot,
 		Env: s.base.Env, Umask: s.base.Umask, Dir: s.imageDir(),

@@ -19,6 +19,7 @@ import (
 	"github.com/ingot/ingot/builder/internal/environ"
 	"github.com/ingot/ingot/chroot"
 	"github.com/ingot/ingot/elements"
+	"github.com/ingot/ingot/internal/buildrecord"
 	"github.com/ingot/ingot/internal/text/secret"
 )
 
@@ -28,6 +29,9 @@ const inTarget = "/tmp/in_target.d"
 // Reporter hears what a phase does.
 type Reporter interface {
 	Log(line string)
+	// Routine logs a line that only repeats what the steps say.
+	Routine(line string)
+	Verdict(buildrecord.Verdict)
 	Warn(text string)
 	Progress(label string, done, total int64)
 	// Step runs work as one named step of the build.
@@ -69,7 +73,16 @@ type Failure struct {
 	LastLines     []string
 }
 
-func (f *Failure) Error() string { return fmt.Sprintf("%s exited with status %d", f.Hook, f.Status) }
+func (f *Failure) Error() string {
+	text := fmt.Sprintf("%s failed with status %d", f.Hook, f.Status)
+	if f.Element != "" {
+		text = "element " + f.Element + ": " + text
+	}
+	if len(f.LastLines) > 0 {
+		text += "; its last lines:\n    " + strings.Join(f.LastLines, "\n    ")
+	}
+	return text
+}
 
 // session is a phase in progress.
 type session struct {
@@ -178,10 +191,10 @@ func (s *session) runHook(hook string) error {
 				s.Cache.Touch()
 			}
 		}
-		s.Report.Log("dib-run-parts Running " + path.Join(s.dir, hook))
+		s.Report.Routine("dib-run-parts Running " + path.Join(s.dir, hook))
 		err := s.viaCache(hook, nil, func() error { return s.executeHook(hook) })
 		if err == nil {
-			s.Report.Log("dib-run-parts " + path.Base(hook) + " completed")
+			s.Report.Routine("dib-run-parts " + path.Base(hook) + " completed")
 		}
 		return err
 	})

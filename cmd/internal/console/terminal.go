@@ -77,7 +77,7 @@ func (t *terminal) observe(event builder.Event) {
 	switch event.Kind {
 	case builder.Log:
 		t.recent = append(t.recent[max(0, len(t.recent)-recentLines+1):], event.Text)
-		if !t.inProgress && !strings.HasPrefix(event.Text, "dib-run-parts ") {
+		if !t.inProgress && !event.Routine {
 			t.detail = event.Text
 		}
 	case builder.Notice:

@@ -63,7 +63,7 @@ func BuildFlags() (flags []cli.Flag, options func(*cli.Context) builder.Options)
 // read takes what the flags do not store themselves.
 func (r *request) read(c *cli.Context) {
 	r.Elements, r.Types, r.Packages = c.Args().Slice(), []string{c.String("t")}, c.StringSlice("p")
-	r.CacheFrom = c.StringSlice("cache-from")
+	r.CacheFrom, r.CacheIgnore = c.StringSlice("cache-from"), c.StringSlice("cache-ignore")
 }
 
 func (r *request) flags() []cli.Flag {
@@ -89,7 +89,9 @@ func (r *request) flags() []cli.Flag {
 		text("image-cache", &r.ImageCache, "`FOLDER` for downloads and cached steps (default: ~/.cache/image-create)"),
 		toggle("no-cache", &r.NoCache, "run every hook, and keep no step for later builds"),
 		text("cache-size", &r.CacheSize, "prune the cached steps to this many `GiB` (default: 20)"),
-		text("cache-max-age", &r.CacheMaxAge, "reuse steps that downloaded something for up to `AGE`, such as 12h or 7d"),
+		text("cache-max-age", &r.CacheMaxAge, "trust downloads and package indexes for up to `AGE`, such as 12h or 7d, without asking"),
+		text("cache-download-age", &r.CacheDownloadAge, "reuse steps whose downloads cannot be checked, such as pip's, for up to `AGE`"),
+		&cli.StringSliceFlag{Name: "cache-ignore", Usage: "`VARIABLES`, or patterns such as MY_CI_*, that matter only to the steps that name them"},
 		&cli.StringSliceFlag{Name: "cache-from", Usage: "also look for steps in `HOST/REPOSITORY` of an OCI registry; may be repeated"},
 		text("cache-to", &r.CacheTo, "push the steps that hold nothing of yours to `HOST/REPOSITORY`"),
 		toggle("cache-push-all", &r.CachePushAll, "push every step, with any secret that it holds"),

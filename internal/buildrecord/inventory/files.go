@@ -73,17 +73,13 @@ func describe(e *tree.Entry) File {
 	return f
 }
 
-// KnownHash returns the SHA-256 of a path's content, if it has that at hand.
-// It is called from several goroutines.
-type KnownHash func(path string) (sum [sha256.Size]byte, ok bool)
-
-// ListTree hashes a tree on all cores, and yields its files one by one, which
-// spares a large tree's list the memory. known may be nil.
-func ListTree(t *tree.Tree, known KnownHash) (iter.Seq[File], error) {
+// ListTree yields a tree's files one by one, which spares a large tree's list
+// the memory. It hashes those whose entries have no hash, on all cores.
+func ListTree(t *tree.Tree) (iter.Seq[File], error) {
 	sums := make([][sha256.Size]byte, len(t.Entries))
 	err := parallel.Each(len(sums), func(i int) (err error) {
 		if e := &t.Entries[i]; e.Type == tree.Regular && e.HardLink == "" {
-			sums[i], err = hashEntry(t, e, known)
+			sums[i], err = hashEntry(t, e)
 		}
 		return err
 	})
@@ -116,11 +112,9 @@ func shareSums(entries []tree.Entry, sums [][sha256.Size]byte) {
 	}
 }
 
-func hashEntry(t *tree.Tree, e *tree.Entry, known KnownHash) (sum [sha256.Size]byte, err error) {
-	if known != nil {
-		if sum, ok := known(e.Path); ok {
-			return sum, nil
-		}
+func hashEntry(t *tree.Tree, e *tree.Entry) (sum [sha256.Size]byte, err error) {
+	if e.Hashed() {
+		return e.SHA256, nil
 	}
 	file, err := os.OpenFile(t.Source(e), os.O_RDONLY|unix.O_NOFOLLOW, 0)
 	if err != nil {

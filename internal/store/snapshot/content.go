@@ -151,3 +151,16 @@ func (c *Content) transfer(move func(chunk []byte, inFile, inPack int64) error) 
 	}
 	return Hash(hash.Sum(nil)), nil
 }
+
+// Describe hashes the regular file at path.
+func Describe(path string) (Content, error) {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return Content{}, err
+	}
+	file, err := open(path, unix.O_RDONLY)
+	if err != nil {
+		return Content{}, err
+	}
+	defer file.Close()
+	return (*Pack)(nil).Add(file)
+}

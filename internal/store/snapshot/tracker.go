@@ -31,6 +31,9 @@ type Tracker struct {
 		Content []byte
 	}
 
+	// Journal lists every change that the Tracker has seen or made, in order.
+	Journal []Change
+
 	known  map[string]*tracked
 	digest Hash
 	// clockTimes are the times that earlier builds took from their clocks.
@@ -76,6 +79,7 @@ func (t *Tracker) forget(path string) {
 	if old := t.known[path]; old != nil {
 		t.digest.toggle(old.identity)
 		delete(t.known, path)
+		t.note(path, Hash{})
 	}
 }
 
@@ -86,7 +90,13 @@ func (t *Tracker) remember(node *tracked) {
 	if node.FromClock {
 		t.clockTimes[node.ModTime] = true
 	}
-	t.forget(node.Path)
+	old := t.known[node.Path]
+	if old != nil {
+		t.digest.toggle(old.identity)
+	}
+	if old == nil || old.identity != node.identity {
+		t.note(node.Path, node.identity)
+	}
 	t.known[node.Path] = node
 	t.digest.toggle(node.identity)
 	t.newest = max(t.newest, node.changed)

@@ -36,7 +36,9 @@ type Record struct {
 	Elapsed   time.Duration
 	// Downloaded is set if the step fetched something that no input covers.
 	Downloaded bool
-	Warnings   []string
+	// Client is the program that did so.
+	Client   string
+	Warnings []string
 }
 
 // Step is an open result.

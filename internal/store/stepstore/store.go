@@ -117,6 +117,7 @@ func (f File) Remove() error {
 // then the least recently used until the rest fit in limit bytes.
 func (s *Store) Prune(limit int64, usedSince time.Time) (removed []File, err error) {
 	s.removeAbandonedDrafts()
+	s.pruneJournals(limit == 0)
 	for _, file := range s.List() {
 		if limit -= file.Size; limit < 0 || file.LastUsed.Before(usedSince) {
 			removed, err = append(removed, file), errors.Join(err, file.Remove())

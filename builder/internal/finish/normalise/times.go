@@ -88,6 +88,7 @@ func redateBytecode(t *tree.Tree, e *tree.Entry, sources map[string]time.Time, e
 		wanted = ^uint32(0)
 	}
 	if wanted != named {
+		clear(e.SHA256[:])
 		_, err = file.WriteAt(binary.LittleEndian.AppendUint32(nil, wanted), offset)
 	}
 	return err
