@@ -22,9 +22,9 @@ type options struct {
 	minimum, remove, noNetwork, noFallback    bool
 	detailedCodes, strict, verbose, debug     bool
 
-	check            []string
-	checkTimeout     time.Duration
-	noCheck, recover bool
+	check                        []string
+	checkTimeout                 time.Duration
+	noCheck, recover, setUpCards bool
 }
 
 func parseFlags(args []string) (o options, status int, done bool) {
@@ -71,6 +71,7 @@ func (o *options) flags() []cmdline.Flag {
 			}},
 		cmdline.Switch("--no-check", &o.noCheck, "keep a configuration even if it cuts the node off"),
 		cmdline.Switch("--recover", &o.recover, "only roll back a run that crashed"),
+		cmdline.Switch("--set-up-cards", &o.setUpCards, "only set up SR-IOV and DPDK cards as last configured, as at boot"),
 		cmdline.Switch("-v --verbose", &o.verbose, "log each file and command"),
 		cmdline.Switch("-d --debug", &o.debug, "log more still"),
 	}

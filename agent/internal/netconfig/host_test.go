@@ -18,7 +18,7 @@ type host struct {
 }
 
 func newHost(t *testing.T) host {
-	h := host{t: t, root: filepath.Join(t.TempDir(), "the node's räume"), sysfs: t.TempDir()}
+	h := host{t: t, root: filepath.Join(t.TempDir(), "the node's räume"), sysfs: t.TempDir() + "/class/net"}
 	for i := range 7 {
 		for name, text := range map[string]string{"device/vendor": "", "operstate": "up\n", "address": fmt.Sprintf("52:54:00:00:00:%02d\n", i)} {
 			writeFile(t, filepath.Join(h.sysfs, fmt.Sprint("eth", i), name), text)

@@ -11,8 +11,10 @@ import (
 
 	"github.com/ingot/ingot/agent/internal/metadata"
 	"github.com/ingot/ingot/agent/internal/netconfig/change"
+	"github.com/ingot/ingot/agent/internal/netconfig/hardware"
 	"github.com/ingot/ingot/agent/internal/netconfig/model"
 	"github.com/ingot/ingot/agent/internal/netconfig/nics"
+	"github.com/ingot/ingot/agent/internal/netconfig/provider"
 	"github.com/ingot/ingot/agent/internal/netconfig/reach"
 )
 
@@ -28,19 +30,25 @@ func (j *job) run(ctx context.Context) (int, error) {
 	if j.listNICs {
 		return j.printNICs()
 	}
+	if j.setUpCards && !j.noop && !j.noActivate {
+		return j.restoreCards(ctx)
+	}
 	if j.noop {
 		return j.preview()
 	}
 	// Recovery comes first: it may bring back the links by which cards are numbered.
-	transaction, err := change.Begin(ctx, change.Options{Root: j.root, Activate: !j.noActivate})
+	transaction, err := change.Begin(ctx, change.Options{Root: j.root, Activate: !j.noActivate, SetUpCards: j.kernel().Change})
 	if err != nil {
 		return exitError, err
 	}
 	defer transaction.Close()
-	if j.recover {
+	if j.recover || j.setUpCards {
 		return 0, nil
 	}
 	w, status, err := j.prepare()
+	if err == nil && !j.noActivate {
+		w, status, err = j.provideFunctions(ctx, w)
+	}
 	if err != nil || !changes(w.plans) {
 		return status, err
 	}
@@ -51,6 +59,38 @@ func (j *job) run(ctx context.Context) (int, error) {
 		return j.fallBack(ctx, transaction, w.fallback, endpoints)
 	}
 	return status, err
+}
+
+func (j *job) kernel() hardware.Kernel { return hardware.Kernel{Net: j.sysfs, Run: change.Run} }
+
+func (j *job) restoreCards(ctx context.Context) (int, error) {
+	files, err := provider.ReadShared(j.root)
+	if err == nil {
+		err = j.kernel().Change(ctx, nil, files)
+	}
+	if err != nil {
+		return exitError, err
+	}
+	return 0, nil
+}
+
+// provideFunctions makes the virtual functions, and plans again with their real names.
+func (j *job) provideFunctions(ctx context.Context, w work) (work, int, error) {
+	again := false
+	for _, s := range slices.Concat(w.stages, w.fallback) {
+		if s.config == nil {
+			continue
+		}
+		changed, err := j.kernel().Provide(ctx, s.config)
+		if err != nil {
+			return w, s.failure, err
+		}
+		again = again || changed
+	}
+	if again {
+		return j.prepare()
+	}
+	return w, 0, nil
 }
 
 func (j *job) fallBack(ctx context.Context, t *change.Transaction, stages []stage, endpoints []string) (int, error) {
@@ -133,7 +173,7 @@ func (j *job) preferPrimaries(ctx context.Context, config *model.Config, plan ch
 		return
 	}
 	for _, d := range config.Devices {
-		if d.Kind == model.OVSBond && slices.Contains(plan.Restarts(), d.Primary) {
+		if d.Kind == model.OVSBond && (d.DPDK == nil && slices.Contains(plan.Restarts(), d.Primary) || d.DPDK != nil && slices.Contains(plan.Restarts(), d.Name)) {
 			if err := change.Run(ctx, "ovs-appctl", "bond/set-active-slave", d.Name, d.Primary); err != nil {
 				slog.Info(err.Error())
 			}

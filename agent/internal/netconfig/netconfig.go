@@ -18,7 +18,9 @@ import (
 	"syscall"
 
 	"github.com/ingot/ingot/agent/internal/logging"
+	"github.com/ingot/ingot/agent/internal/netconfig/hardware"
 	"github.com/ingot/ingot/agent/internal/netconfig/nics"
+	"github.com/ingot/ingot/agent/internal/netconfig/provider"
 )
 
 // The bits of the exit status under --detailed-exit-codes.
@@ -75,7 +77,15 @@ func (j *job) scanNICs() (*nics.Host, error) {
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	host, err := nics.Scan(j.sysfs, mapping)
+	shared, err := provider.ReadShared(j.root)
+	if err != nil {
+		return nil, err
+	}
+	cards, err := hardware.Read(shared)
+	if err != nil {
+		return nil, err
+	}
+	host, err := nics.Scan(j.sysfs, mapping, cards.TakenCards()...)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", j.mappingFile, err)
 	}

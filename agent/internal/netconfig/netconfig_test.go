@@ -56,10 +56,8 @@ func TestIfupdownReadsTheInterfacesFile(t *testing.T) {
 }
 
 // NetworkManager drops what it cannot read, so each key must come back from it.
-func TestNetworkManagerReadsTheKeyFiles(t *testing.T) {
-	h := newHost(t)
-	h.run(ExitChanged, readFile(t, "testdata/every-type.yaml"), "-p", "nm")
-	var all string
+func (h host) asNetworkManagerReads() (all string) {
+	t := h.t
 	for path, text := range h.files() {
 		if !strings.HasSuffix(path, ".nmconnection") {
 			continue
@@ -75,8 +73,41 @@ func TestNetworkManagerReadsTheKeyFiles(t *testing.T) {
 		}
 		all += parsed
 	}
-	wantAll(t, all, "route1=198.51.100.0/24,192.0.2.1,10\n", "route1_options=table=200\n", "from 192.0.2.0/24 table 200\n",
+	return all
+}
+
+func TestNetworkManagerReadsTheKeyFiles(t *testing.T) {
+	h := newHost(t)
+	h.run(ExitChanged, readFile(t, "testdata/every-type.yaml"), "-p", "nm")
+	wantAll(t, h.asNetworkManagerReads(), "route1=198.51.100.0/24,192.0.2.1,10\n", "route1_options=table=200\n", "from 192.0.2.0/24 table 200\n",
 		"mode=802.3ad\n", "tag=50\n", "data.bridge-id=br-ex\n", "dns=192.0.2.53;192.0.2.54;\n")
+}
+
+func TestNetworkManagerDoesAsNmstate(t *testing.T) {
+	const members = "members: [{type: interface, name: nic1}, {type: interface, name: nic2, primary: true}]"
+	for entry, want := range map[string][]string{
+		"type: linux_bond, name: b, " + members:                                                                                           {"mode=active-backup\nprimary=eth1\n", "[ipv6]\nmethod=disabled"},
+		"type: linux_bond, name: b, bonding_options: mode=4, " + members:                                                                  {"mode=802.3ad\n\n"},
+		"type: ovs_bridge, name: br, members: [{type: ovs_bond, name: b, " + members + "}]":                                               {"data.bond-primary=eth1\n", "data.mac-table-size=50000\n"},
+		"type: ovs_bridge, name: br, ovs_extra: ['set port {name} tag=5 -- set interface br external_ids:a=b', del-controller br]":        {"tag=5\n", "data.a=b\n"},
+		"type: interface, name: lo, mtu: 9000, addresses: [{ip_netmask: 192.0.2.1/32}]":                                                   {"type=loopback\n", "[loopback]\nmtu=9000\n", "=192.0.2.1/32\n"},
+		"type: interface, name: nic1, use_dhcp: true, dhclient_args: -x, routes: [{next_hop: self, ip_netmask: 192.0.2.0/24, metric: 5}]": {"route1=192.0.2.0/24,0.0.0.0,5\n"},
+		"type: interface, name: nic1, use_dhcp: true, rules: [{rule: add blackhole fwmark 1 fwmask 3 priority 9}]":                        {"fwmark 0x1/0x3 type blackhole\n"},
+		"type: interface, name: nic1, ethtool_opts: '-A $DEVICE autoneg off rx on; -C $DEVICE adaptive-rx on rx-usecs 8'":                 {"pause-rx=true\n", "coalesce-adaptive-rx=1\n", "coalesce-rx-usecs=8\n"},
+	} {
+		h := newHost(t)
+		h.run(ExitChanged, "network_config: [{"+entry+"}]", "-p", "nm")
+		wantAll(t, h.asNetworkManagerReads(), want...)
+	}
+}
+
+func TestLoopbackOutlivesItsEntry(t *testing.T) {
+	h := newHost(t)
+	h.run(ExitChanged, "network_config: [{type: interface, name: lo, addresses: [{ip_netmask: 192.0.2.1/32}], routes: [{next_hop: self, ip_netmask: 10.0.0.0/8}]}]", "-p", "eni")
+	wantAll(t, h.files()["/etc/network/interfaces"], "iface lo inet loopback\n", "address replace 192.0.2.1/32 dev lo\n", "route replace 10.0.0.0/8 dev lo\n")
+	h.run(ExitChanged, dhcp0, "-p", "eni")
+	h.run(0, dhcp0, "-p", "eni")
+	wantAll(t, h.files()["/etc/network/interfaces"], "auto lo\niface lo inet loopback\n\n")
 }
 
 func TestOtherPeoplesStanzasStay(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/agent/internal/netconfig/change"
+	"github.com/ingot/ingot/agent/internal/netconfig/hardware"
 	"github.com/ingot/ingot/agent/internal/netconfig/model"
 	"github.com/ingot/ingot/agent/internal/netconfig/nics"
 	"github.com/ingot/ingot/agent/internal/netconfig/provider"
@@ -157,6 +158,10 @@ func (j *job) plan(s stage, files provider.Files) (plan change.Plan, err error) 
 		if err := s.provider.Add(plan.New, s.config); err != nil {
 			return plan, err
 		}
+		// A card that DPDK takes is no longer the network service's.
+		s.provider.Remove(plan.New, func(device string) bool {
+			return slices.ContainsFunc(s.config.Cards(), func(d *model.Device) bool { return d.Name == device && d.In(model.DPDKPort) })
+		})
 		for _, d := range s.config.Devices {
 			if d.KernelName != "" && d.KernelName != d.Name {
 				plan.Renames = append(plan.Renames, change.Rename{From: d.KernelName, To: d.Name})
@@ -166,8 +171,16 @@ func (j *job) plan(s stage, files provider.Files) (plan change.Plan, err error) 
 	if s.drop != nil {
 		s.provider.Remove(plan.New, s.drop)
 	}
-	if s.config == nil || j.noActivate || j.noop {
+	if s.provider == j.provider { // a purge hands the cards to another provider as they are
+		if err := hardware.Edit(plan.New, s.config, s.drop); err != nil {
+			return plan, err
+		}
+	}
+	if s.config == nil || j.noop {
 		return plan, nil
+	}
+	if err := checkDPDKCards(s.config, !j.noActivate); err != nil || j.noActivate {
+		return plan, err
 	}
 	if eni, ok := s.provider.(provider.ENI); ok {
 		err = eni.CheckHooks(j.root, s.config)
@@ -177,10 +190,21 @@ func (j *job) plan(s stage, files provider.Files) (plan change.Plan, err error) 
 
 // checkCards refuses to start a card that is not there, before any other is stopped.
 func checkCards(config *model.Config, restarts []string, host *nics.Host) error {
-	for _, d := range config.Devices {
-		card := d.Kind == model.Interface && d.Base == "" && d.KernelName == ""
-		if card && slices.Contains(restarts, d.Name) && !host.Exists(d.Name) {
+	for _, d := range config.Cards() {
+		// Virtual functions are made later, and a card that leaves DPDK comes back.
+		expected := d.KernelName != "" || d.VF != nil || d.Hardware.PCI != ""
+		if !expected && slices.Contains(restarts, d.Name) && !host.Exists(d.Name) {
 			return fmt.Errorf("this host has no device %s; os-net-config -i lists its cards", d.Name)
+		}
+	}
+	return nil
+}
+
+// checkDPDKCards refuses to write a port whose PCI address is not known.
+func checkDPDKCards(config *model.Config, makesFunctions bool) error {
+	for _, port := range config.DPDKPorts {
+		if card := port.DPDK.Card; card.Hardware.PCI == "" && (card.VF == nil || !makesFunctions) {
+			return fmt.Errorf("%s: this host has no PCI card %s; os-net-config -i lists its cards", port.Name, card.Name)
 		}
 	}
 	return nil

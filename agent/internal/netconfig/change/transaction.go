@@ -24,6 +24,8 @@ type Options struct {
 	Root string
 	// Activate restarts devices; without it only files change.
 	Activate bool
+	// SetUpCards, if set, is called between stopping devices and starting them.
+	SetUpCards func(ctx context.Context, from, to provider.Files) error
 }
 
 // Transaction is a series of plans that are kept or undone together.
@@ -111,7 +113,11 @@ func (t *Transaction) swap(ctx context.Context, plan Plan, names []string) error
 			try(ctx, "ip", "address", "flush", "dev", name, "scope", "global")
 		}
 	}
-	if err := t.writeFiles(plan); err != nil || len(names) == 0 {
+	err := t.writeFiles(plan)
+	if err == nil && t.Activate && t.SetUpCards != nil {
+		err = t.SetUpCards(ctx, plan.Old, plan.New)
+	}
+	if err != nil || len(names) == 0 {
 		return err
 	}
 	for _, rename := range plan.Renames {

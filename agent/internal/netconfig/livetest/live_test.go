@@ -137,3 +137,13 @@ func TestRefreshStep(t *testing.T) {
 	wantExit(t, 1, tool("os-net-config", "-c", "/run/config.yaml", "--check-timeout=1"))
 	wantState(t, before)
 }
+
+func TestLoopbackStaysUp(t *testing.T) {
+	newNode(t)
+	sh(t, byHand)
+	const card = `{type: interface, name: eth0, addresses: [{ip_netmask: 192.0.2.5/24}], routes: [{next_hop: self, ip_netmask: 10.0.0.0/8}]}`
+	wantExit(t, 2, netConfig(t, "["+card+", {type: interface, name: lo, addresses: [{ip_netmask: 203.0.113.1/32}]}]", "-p=eni"))
+	wantOutput(t, "ip address show lo; ip route", ",UP", "127.0.0.1/8", "203.0.113.1/32", "10.0.0.0/8 dev eth0")
+	wantExit(t, 2, netConfig(t, "["+card+"]", "-p=eni"))
+	wantOutput(t, "ip address show lo; ip address show lo | grep -c 203.0.113.1 || true", ",UP", "127.0.0.1/8", "\n0\n")
+}

@@ -59,7 +59,7 @@ func (d *Device) addRoute(e routeEntry) error {
 		return errors.New("give only one of next_hop and nexthop, and one of ip_netmask and destination")
 	}
 	hop, err := parseAddress(cmp.Or(e.NextHop, e.Nexthop))
-	if err != nil {
+	if onLink := strings.EqualFold(strings.TrimSpace(cmp.Or(e.NextHop, e.Nexthop)), "self"); err != nil && !onLink {
 		return fmt.Errorf("next_hop: %w", err)
 	}
 	destination := netip.PrefixFrom(hop, 0)
@@ -68,7 +68,10 @@ func (d *Device) addRoute(e routeEntry) error {
 			return fmt.Errorf("ip_netmask (or default: true): %w", err)
 		}
 	}
-	if destination.Addr().Is6() != hop.Is6() {
+	if !destination.IsValid() {
+		return errors.New("next_hop: self needs an ip_netmask, such as 0.0.0.0/0, in place of default")
+	}
+	if hop.IsValid() && destination.Addr().Is6() != hop.Is6() {
 		return fmt.Errorf("%s and next hop %s are of different IP versions", destination, hop)
 	}
 	options, err := d.routeOptions(e)
@@ -96,7 +99,7 @@ func (d *Device) addRule(e ruleEntry) error {
 	if err != nil {
 		return err
 	}
-	if text == "" {
+	if text = strings.TrimPrefix(text, "add "); text == "" {
 		return errors.New("an item of rules has no rule")
 	}
 	// A backslash at the end would join the next line to the comment.

@@ -73,8 +73,11 @@ type entry struct {
 	OVSOptions   string         `yaml:"ovs_options"`
 	OVSExtra     oneOrMany      `yaml:"ovs_extra"`
 	FailMode     *string        `yaml:"ovs_fail_mode"`
-	Unknown      unknownKeys    `yaml:",inline"`
+	cardEntry    `yaml:",inline"`
+	Unknown      unknownKeys `yaml:",inline"`
 }
+
+func (e entry) kind() Kind { return Kind(strings.ToLower(strings.TrimSpace(e.Type))) }
 
 type addressEntry struct {
 	Prefix  string      `yaml:"ip_netmask"`

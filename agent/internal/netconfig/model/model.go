@@ -17,13 +17,33 @@ const (
 	LinuxBridge Kind = "linux_bridge"
 	OVSBridge   Kind = "ovs_bridge"
 	OVSBond     Kind = "ovs_bond"
+	DPDKPort    Kind = "ovs_dpdk_port"
 )
+
+// These types are one of the kinds above, with further settings.
+const (
+	sriovPF       Kind = "sriov_pf"
+	sriovVF       Kind = "sriov_vf"
+	ibInterface   Kind = "ib_interface"
+	ibChild       Kind = "ib_child_interface"
+	ovsUserBridge Kind = "ovs_user_bridge"
+	ovsDPDKBond   Kind = "ovs_dpdk_bond"
+)
+
+var generalKinds = map[Kind]Kind{
+	sriovPF: Interface, sriovVF: Interface, ibInterface: Interface, ibChild: Interface, ovsUserBridge: OVSBridge, ovsDPDKBond: OVSBond,
+}
+
+// Loopback is the name of the loopback device.
+const Loopback = "lo"
 
 // Config is one section of the file.
 type Config struct {
 	// Devices lists each parent before its members.
 	Devices []*Device
-	Tables  []Table
+	// DPDKPorts are among the devices; the cards that they take from the kernel are not.
+	DPDKPorts []*Device
+	Tables    []Table
 	// Warnings name the keys that were ignored.
 	Warnings []string
 }
@@ -42,12 +62,26 @@ type Device struct {
 	Members []*Device
 	// Primary is the NIC that leads a bond or bridge, and PrimaryMAC its address.
 	Primary, PrimaryMAC string
+	// PrimaryChosen is false if Primary is only the first member of an OVS bond.
+	PrimaryChosen bool
 	// KernelName and MAC are set when the NIC is to keep its alias as its name.
 	KernelName, MAC string
 
 	// Base is the device that a kernel VLAN sits on.
 	Base   string
 	VLANID int
+
+	// Hardware is the card behind an interface. PF and VF are set for SR-IOV.
+	Hardware Card
+	PF       *PF
+	VF       *VF
+	// DPDK is set for a DPDK port or bond, whose bridge is Userspace.
+	DPDK                      *DPDK
+	Userspace, NoInternalPort bool
+	// IBParent and PKey are set for a partition of an InfiniBand port.
+	InfiniBand bool
+	IBParent   string
+	PKey       int
 
 	DHCP, DHCPv6, DefaultRoute, OnBoot, Hotplug, NMControlled bool
 
@@ -68,10 +102,14 @@ type Device struct {
 // Route is a static route. A default route has a Destination of length 0.
 type Route struct {
 	Destination netip.Prefix
-	NextHop     netip.Addr
+	// NextHop is not valid for a network that lies on the device's own link.
+	NextHop netip.Addr
 	// Options holds the remaining words of "ip route", table and metric included.
 	Options string
 }
+
+// IPv6 tells the route's address family.
+func (r Route) IPv6() bool { return r.Destination.Addr().Is6() }
 
 // Rule holds the words of an "ip rule" command.
 type Rule struct {

@@ -12,6 +12,9 @@ type anyNICs struct{}
 func (anyNICs) Lookup(alias string) (string, bool) { return "eth0", alias == "nic1" }
 func (anyNICs) MAC(string) (string, error)         { return "52:54:00:00:00:01", nil }
 
+func (anyNICs) Card(name string) Card     { return Card{Name: name} }
+func (anyNICs) VF(pf string, id int) Card { return Card{Name: fmt.Sprint(pf, "v", id)} }
+
 func resolve(text string) (*Config, error) {
 	document, err := Parse([]byte(text))
 	if err != nil {
@@ -23,30 +26,39 @@ func resolve(text string) (*Config, error) {
 func TestMistakesAreNamed(t *testing.T) {
 	const card = "type: interface, name: eth0, "
 	for entry, want := range map[string]string{
-		"name: eth0":                                                 "type is missing",
-		"type: interface":                                            "name is missing",
-		"type: interface, name: ../eth0":                             "not a device name",
-		"type: interface, name: -a":                                  "not a device name",
-		"type: vlan, vlan_id: 5":                                     "device is missing",
-		"type: vlan, vlan_id: 5000, device: eth0":                    "from 1 to 4094",
-		"type: sriov_pf, name: eth0":                                 "not supported",
-		"type: ovs_bond, name: b":                                    "member of an ovs_bridge",
-		"type: route_table, name: main, table_id: 9":                 "reserved",
-		card + "members: [{type: vlan}]":                             "cannot be a member",
-		card + "}, {type: interface, name: nic1":                     "configured twice",
-		card + "use_dhcp: ture":                                      `line 1: "ture"`,
-		card + "mtu: 9k":                                             "not a whole number",
-		card + "addresses: [{ip_netmask: 192.0.2.1/33}]":             "prefix length",
-		card + "routes: [{next_hop: 192.0.2.1}]":                     "default: true",
-		card + "routes: [{next_hop: '::1', ip_netmask: 10.0.0.0/8}]": "different IP versions",
-		card + "bonding_options: mode=lacp":                          "not 0 to 6",
-		card + "dns_servers: ['fe80::1%$x']":                         "not an IP address",
-		card + "domain: a;b":                                         "one word",
-		card + "ovs_options: 'a=\"b\"'":                              "not allowed",
-		card + "ovs_extra: $(id)":                                    "not allowed",
-		card + "ethtool_opts: a | b":                                 "not allowed",
-		card + "dhclient_args: '`id`'":                               "not allowed",
-		card + "rules: [{rule: table 1; id}]":                        "not allowed",
+		"name: eth0":                              "type is missing",
+		"type: interface":                         "name is missing",
+		"type: interface, name: ../eth0":          "not a device name",
+		"type: interface, name: -a":               "not a device name",
+		"type: vlan, vlan_id: 5":                  "device is missing",
+		"type: vlan, vlan_id: 5000, device: eth0": "from 1 to 4094",
+		"type: sriov_pf, name: eth0":              "numvfs is missing",
+		"type: sriov_pf, name: eth0, numvfs: 2, link_mode: switchdev":                    "only link_mode legacy",
+		"type: sriov_pf, name: eth0, numvfs: 2}, {type: sriov_vf, device: nic1, vfid: 2": "numvfs is at least 3",
+		"type: sriov_vf, device: eth0, vfid: 0, qos: 1":                                  "needs a vlan_id",
+		"type: sriov_vf, device: eth0, vfid: 0, macaddr: a b":                            "not a MAC address",
+		"type: ib_child_interface, parent: ib0, pkey_id: 0x8001":                         "from 1 to 0x7ffe",
+		"type: ovs_bridge, name: b, members: [{type: ovs_dpdk_port}]":                    "cannot be a member",
+		"type: ovs_user_bridge, name: b, members: [{type: ovs_dpdk_port}]":               "needs one member",
+		card + "routes: [{next_hop: self, default: true}]":                               "self needs an ip_netmask",
+		"type: team, name: eth0":                                                         "not supported",
+		"type: ovs_bond, name: b":                                                        "member of an ovs_bridge",
+		"type: route_table, name: main, table_id: 9":                                     "reserved",
+		card + "members: [{type: vlan}]":                                                 "cannot be a member",
+		card + "}, {type: interface, name: nic1":                                         "configured twice",
+		card + "use_dhcp: ture":                                                          `line 1: "ture"`,
+		card + "mtu: 9k":                                                                 "not a whole number",
+		card + "addresses: [{ip_netmask: 192.0.2.1/33}]":                                 "prefix length",
+		card + "routes: [{next_hop: 192.0.2.1}]":                                         "default: true",
+		card + "routes: [{next_hop: '::1', ip_netmask: 10.0.0.0/8}]":                     "different IP versions",
+		card + "bonding_options: mode=lacp":                                              "not 0 to 6",
+		card + "dns_servers: ['fe80::1%$x']":                                             "not an IP address",
+		card + "domain: a;b":                                                             "one word",
+		card + "ovs_options: 'a=\"b\"'":                                                  "not allowed",
+		card + "ovs_extra: $(id)":                                                        "not allowed",
+		card + "ethtool_opts: a | b":                                                     "not allowed",
+		card + "dhclient_args: '`id`'":                                                   "not allowed",
+		card + "rules: [{rule: table 1; id}]":                                            "not allowed",
 	} {
 		if _, err := resolve("network_config: [{" + entry + "}]"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", entry, err, want)

@@ -16,16 +16,20 @@ type NICs interface {
 	// Lookup returns the real name for an alias such as nic1.
 	Lookup(alias string) (string, bool)
 	MAC(name string) (string, error)
+	Card(name string) Card
+	VF(pf string, id int) Card
 }
 
 var (
 	memberKinds = map[Kind][]Kind{
-		Interface:   nil,
-		VLAN:        nil,
-		LinuxBond:   {Interface, VLAN},
-		OVSBond:     {Interface, VLAN},
-		LinuxBridge: {Interface, VLAN, LinuxBond},
-		OVSBridge:   {Interface, VLAN, LinuxBond, OVSBond},
+		Interface: nil, VLAN: nil, sriovPF: nil, sriovVF: nil, ibInterface: nil, ibChild: nil,
+		LinuxBond:     {Interface, VLAN, sriovPF, sriovVF, ibInterface, ibChild},
+		OVSBond:       {Interface, VLAN, sriovPF, sriovVF},
+		LinuxBridge:   {Interface, VLAN, sriovPF, sriovVF, LinuxBond},
+		OVSBridge:     {Interface, VLAN, sriovPF, sriovVF, LinuxBond, OVSBond},
+		ovsUserBridge: {Interface, VLAN, sriovPF, sriovVF, LinuxBond, OVSBond, DPDKPort, ovsDPDKBond},
+		ovsDPDKBond:   {DPDKPort},
+		DPDKPort:      {Interface, sriovVF},
 	}
 	dottedVLAN = regexp.MustCompile(`^(.+)\.(\d{1,4})$`)
 )
@@ -41,11 +45,11 @@ type resolver struct {
 func (s Section) Resolve(nics NICs, keepAliases bool) (*Config, error) {
 	r := resolver{nics: nics, keepAliases: keepAliases}
 	for i, e := range s {
-		if err := r.add(e, nil); err != nil {
+		if err := r.add(e, nil, ""); err != nil {
 			return nil, fmt.Errorf("entry %d%s: %w", i+1, e.label(), err)
 		}
 	}
-	return &r.config, nil
+	return &r.config, r.checkFunctions()
 }
 
 func (e entry) label() string {
@@ -55,16 +59,16 @@ func (e entry) label() string {
 	return ""
 }
 
-func (r *resolver) add(e entry, parent *Device) error {
-	kind := Kind(strings.ToLower(strings.TrimSpace(e.Type)))
+func (r *resolver) add(e entry, parent *Device, parentKind Kind) error {
+	kind := e.kind()
 	if kind == "route_table" && parent == nil {
 		return r.addTable(e)
 	}
-	if err := checkPlace(kind, parent, len(e.Members)); err != nil {
+	if err := checkPlace(kind, parentKind, len(e.Members)); err != nil {
 		return err
 	}
-	d := &Device{Kind: kind, Parent: parent}
-	for _, step := range []func(*Device, entry) error{r.setName, setOptions, r.setAddressing} {
+	d := &Device{Kind: cmp.Or(generalKinds[kind], kind), Parent: parent}
+	for _, step := range []func(*Device, entry) error{r.setName, setOptions, r.setAddressing, r.setCard} {
 		if err := step(d, e); err != nil {
 			return err
 		}
@@ -75,26 +79,35 @@ func (r *resolver) add(e entry, parent *Device) error {
 		parent.Members = append(parent.Members, d)
 	}
 	for i, member := range e.Members {
-		if err := r.add(member, d); err != nil {
+		if err := r.add(member, d, kind); err != nil {
 			return fmt.Errorf("member %d%s: %w", i+1, member.label(), err)
 		}
+	}
+	if kind == DPDKPort {
+		return r.takeCard(d)
 	}
 	return r.setPrimary(d, e)
 }
 
-func checkPlace(kind Kind, parent *Device, members int) error {
+func checkPlace(kind, parent Kind, members int) error {
 	_, known := memberKinds[kind]
 	switch {
 	case kind == "":
 		return errors.New("type is missing")
 	case !known:
 		return fmt.Errorf("type %q is not supported; use route_table or one of %v", kind, slices.Sorted(maps.Keys(memberKinds)))
-	case parent != nil && !slices.Contains(memberKinds[parent.Kind], kind):
-		return fmt.Errorf("type %s cannot be a member of type %s", kind, parent.Kind)
-	case kind == OVSBond && parent == nil:
+	case parent != "" && !slices.Contains(memberKinds[parent], kind):
+		return fmt.Errorf("type %s cannot be a member of type %s", kind, parent)
+	case kind == OVSBond && parent == "":
 		return errors.New("an ovs_bond must be a member of an ovs_bridge")
 	case kind == OVSBond && members < 2:
 		return errors.New("an ovs_bond needs two members or more")
+	case (kind == DPDKPort || kind == ovsDPDKBond) && parent == "":
+		return fmt.Errorf("an %s must be a member of an ovs_user_bridge", kind)
+	case kind == DPDKPort && members != 1:
+		return errors.New("an ovs_dpdk_port needs one member, an interface or an sriov_vf")
+	case kind == ovsDPDKBond && members < 2:
+		return errors.New("an ovs_dpdk_bond needs two members or more")
 	case kind == LinuxBond && members == 0:
 		return errors.New("a linux_bond needs members")
 	}
@@ -122,7 +135,15 @@ func (r *resolver) setName(d *Device, e entry) error {
 		if err := r.setVLAN(d, e); err != nil {
 			return err
 		}
-	case d.Kind == Interface && dotted != nil:
+	case e.kind() == sriovVF:
+		if err := r.setVF(d, e); err != nil {
+			return err
+		}
+	case e.kind() == ibChild:
+		if err := r.setPartition(d, e); err != nil {
+			return err
+		}
+	case e.kind() == Interface && dotted != nil:
 		d.Base = dotted[1]
 		d.VLANID, _ = strconv.Atoi(dotted[2])
 	case d.Kind == Interface && r.keepAliases:
@@ -134,7 +155,7 @@ func (r *resolver) setName(d *Device, e entry) error {
 			d.KernelName, d.MAC = kernelName, mac
 		}
 	}
-	if r.config.Find(d.Name) != nil {
+	if r.config.Find(d.Name) != nil || slices.ContainsFunc(r.config.Cards(), func(card *Device) bool { return card.Name == d.Name }) {
 		return fmt.Errorf("%s is configured twice; keep one entry", d.Name)
 	}
 	return CheckDeviceName("name", d.Name)
@@ -180,7 +201,7 @@ func (r *resolver) setPrimary(d *Device, e entry) error {
 		if d.Primary != "" {
 			return errors.New("only one member can be primary")
 		}
-		d.Primary = cmp.Or(member.Primary, member.Name)
+		d.Primary, d.PrimaryChosen = cmp.Or(member.Primary, member.Name), true
 	}
 	d.Members = slices.DeleteFunc(d.Members, func(member *Device) bool {
 		if d.Kind == LinuxBond && member.Base == d.Name {
@@ -195,6 +216,13 @@ func (r *resolver) setPrimary(d *Device, e entry) error {
 		return nil
 	}
 	card := r.config.Find(d.Primary)
+	if card.VF != nil {
+		d.PrimaryMAC = cmp.Or(card.VF.Address, card.VF.MAC)
+	}
+	// An InfiniBand address cannot be copied, and DPDK's bridge chooses its own.
+	if card.VF != nil || card.InfiniBand || d.Userspace {
+		return nil
+	}
 	var err error
 	d.PrimaryMAC, err = r.nics.MAC(cmp.Or(card.KernelName, card.Base, card.Name))
 	return err

@@ -15,12 +15,15 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/ingot/ingot/agent/internal/netconfig/model"
 	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 // Host is a view of the network cards.
 type Host struct {
 	dir string
+	// inDPDK holds the cards that may have left sysfs, and must keep their numbers.
+	inDPDK []model.Card
 	// Aliases maps each alias to a real name.
 	Aliases map[string]string
 	// Warnings name the mappings that match no card.
@@ -28,14 +31,14 @@ type Host struct {
 }
 
 // Scan reads dir, normally /sys/class/net. The mapping file's content may be empty.
-func Scan(dir string, mappingFile []byte) (*Host, error) {
+func Scan(dir string, mappingFile []byte, inDPDK ...model.Card) (*Host, error) {
 	var file struct {
 		Mapping map[string]string `yaml:"interface_mapping"`
 	}
 	if err := yaml.Unmarshal(textfile.Clean(mappingFile), &file); err != nil {
 		return nil, err
 	}
-	h := &Host{dir: dir, Aliases: map[string]string{}}
+	h := &Host{dir: dir, inDPDK: inDPDK, Aliases: map[string]string{}}
 	cards := h.cards()
 	for _, alias := range slices.Sorted(maps.Keys(file.Mapping)) {
 		if err := h.addAlias(alias, strings.TrimSpace(file.Mapping[alias]), cards); err != nil {
@@ -99,6 +102,11 @@ func (h *Host) cards() []string {
 			names = append(names, name)
 		}
 	}
+	for _, card := range h.inDPDK {
+		if !h.Exists(card.Name) {
+			names = append(names, card.Name)
+		}
+	}
 	slices.SortFunc(names, func(a, b string) int { return cmp.Compare(sortKey(a), sortKey(b)) })
 	return names
 }
@@ -111,7 +119,10 @@ func sortKey(name string) string {
 	return "1" + padded
 }
 
-func (h *Host) active(name string) bool { return h.read(name, "operstate") == "up" }
+func (h *Host) active(name string) bool {
+	_, taken := h.taken(name)
+	return taken || h.read(name, "operstate") == "up"
+}
 
 func (h *Host) read(name, attribute string) string {
 	data, _ := os.ReadFile(filepath.Join(h.dir, name, attribute))
@@ -132,7 +143,8 @@ func (h *Host) Lookup(alias string) (string, bool) {
 
 // MAC returns a card's own address, also while a bond has overwritten it.
 func (h *Host) MAC(name string) (string, error) {
-	mac, err := net.ParseMAC(cmp.Or(h.read(name, "bonding_slave/perm_hwaddr"), h.read(name, "address")))
+	card, _ := h.taken(name)
+	mac, err := net.ParseMAC(cmp.Or(h.read(name, "bonding_slave/perm_hwaddr"), h.read(name, "address"), card.MAC))
 	if err != nil {
 		return "", fmt.Errorf("cannot read the MAC address of %s; os-net-config -i lists this host's cards", name)
 	}

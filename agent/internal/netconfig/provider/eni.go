@@ -16,6 +16,7 @@ import (
 
 const (
 	interfacesFile = "/etc/network/interfaces"
+	plainLoopback  = "auto lo\niface lo inet loopback\n"
 	stanzaMark     = "    # written by os-net-config\n"
 )
 
@@ -73,7 +74,7 @@ func (p ENI) Add(files Files, config *model.Config) error {
 	addTables(files, config.Tables)
 	addLinkNames(files, config)
 	if _, exists := files[interfacesFile]; !exists {
-		files.set(interfacesFile, "auto lo\niface lo inet loopback\n", 0o644)
+		files.set(interfacesFile, plainLoopback, 0o644)
 	}
 	ours := map[string]bool{}
 	for _, s := range parseStanzas(files.text(interfacesFile)) {
@@ -85,6 +86,9 @@ func (p ENI) Add(files Files, config *model.Config) error {
 	texts := map[string]string{}
 	var all string
 	for _, d := range config.Devices {
+		if inDPDKBond(d) {
+			continue
+		}
 		stanzas, err := eniText(d)
 		if err != nil {
 			return err
@@ -93,6 +97,10 @@ func (p ENI) Add(files Files, config *model.Config) error {
 	}
 	// At boot ifupdown goes in file order.
 	text := strings.TrimRight(files.text(interfacesFile), "\n") + "\n"
+	if ours[model.Loopback] && config.Find(model.Loopback) == nil {
+		// With no stanza, it would be stopped and never started.
+		text += "\n" + plainLoopback
+	}
 	for _, unit := range p.Units(Files{interfacesFile: {Data: []byte(all)}}) {
 		text += "\n" + texts[unit.Name]
 	}
@@ -139,7 +147,7 @@ func (ENI) Remove(files Files, drop func(string) bool) {
 
 func eniPaths(files Files) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(path string) bool {
-		return path == tablesFile || strings.HasSuffix(path, ".link")
+		return path == tablesFile || path == SRIOVFile || path == DPDKFile || strings.HasSuffix(path, ".link")
 	})
 }
 

@@ -25,7 +25,9 @@ func eniText(d *model.Device) (string, error) {
 	var w eniWriter
 	w.classes(d)
 	method, addresses := "inet manual", d.Addresses
-	if d.DHCP {
+	if d.Name == model.Loopback {
+		method = "inet loopback"
+	} else if d.DHCP {
 		method = "inet dhcp"
 	} else if len(addresses) > 0 && addresses[0].Addr().Is4() {
 		method = "inet static"
@@ -53,7 +55,7 @@ func eniText(d *model.Device) (string, error) {
 func (w *eniWriter) classes(d *model.Device) {
 	if d.Hotplug {
 		fmt.Fprintf(w, "allow-hotplug %s\n", d.Name)
-	} else if d.OnBoot {
+	} else if d.OnBoot || d.Name == model.Loopback {
 		fmt.Fprintf(w, "auto %s\n", d.Name)
 	}
 	if d.Kind == model.OVSBridge && d.OnBoot {
@@ -77,10 +79,10 @@ func (w *eniWriter) link(d *model.Device) {
 		w.option("bridge_fd", "0")
 		w.option("bridge_hw", d.PrimaryMAC)
 	}
-	if d.DHCP && d.MTU != 0 {
-		// The dhcp method has no mtu option.
+	if (d.DHCP || d.Name == model.Loopback) && d.MTU != 0 {
+		// These two methods have no mtu option.
 		w.option("up", fmt.Sprintf("ip link set dev %s mtu %d", d.Name, d.MTU))
-	} else {
+	} else if d.DPDK == nil {
 		w.option("mtu", unlessZero(d.MTU))
 	}
 	for _, arguments := range d.Ethtool {
@@ -121,7 +123,10 @@ func (w *eniWriter) ovs(d *model.Device) {
 		w.option("ovs_bridge", d.Parent.Name)
 	}
 	w.option("ovs_options", ovsOptions(d))
-	w.option("ovs_extra", ovsCommands(d))
+	w.option("ovs_extra", ovsCommands(d, false))
+	if d.NoInternalPort {
+		w.option("up", "ip link set dev "+d.Name+" down")
+	}
 }
 
 func (w *eniWriter) routing(d *model.Device) {
@@ -130,7 +135,7 @@ func (w *eniWriter) routing(d *model.Device) {
 		w.option("up", fmt.Sprintf("ip route del default dev %s || true", d.Name))
 	}
 	for _, route := range d.Routes {
-		w.option("up", ip[route.NextHop.Is6()]+" route replace "+routeWords(d, route))
+		w.option("up", ip[route.IPv6()]+" route replace "+routeWords(d, route))
 	}
 	for _, rule := range d.Rules {
 		// There is no "rule replace", and a rule that is there already is no failure.

@@ -41,6 +41,9 @@ func (Ifcfg) Read(root string) (Files, error) {
 func (Ifcfg) Add(files Files, config *model.Config) error {
 	addTables(files, config.Tables)
 	for _, d := range config.Devices {
+		if inDPDKBond(d) {
+			continue
+		}
 		for kind, text := range map[string]string{
 			"ifcfg":  ifcfgText(d),
 			"route":  ifcfgRoutes(d, false),
@@ -127,7 +130,7 @@ func ifcfgRoutes(d *model.Device, ipv6 bool) string {
 	var defaults, others string
 	for _, route := range d.Routes {
 		switch {
-		case route.NextHop.Is6() != ipv6:
+		case route.IPv6() != ipv6:
 		case route.Destination.Bits() == 0:
 			defaults += routeWords(d, route) + "\n"
 		default:

@@ -54,12 +54,14 @@ func ifcfgText(d *model.Device) string {
 	v.set("DEVICE", d.Name)
 	v.set("ONBOOT", yesNo(d.OnBoot))
 	v.set("HOTPLUG", yesNo(d.Hotplug))
-	v.set("NM_CONTROLLED", yesNo(d.NMControlled))
+	v.set("NM_CONTROLLED", yesNo(d.NMControlled || d.IBParent != "")) // the scripts cannot make a partition
 	v.when(len(d.DNS) == 0 && !d.DHCP, "PEERDNS=no")
 	v.when(d.Base != "", "VLAN=yes")
 	if d.Kind == model.VLAN {
 		v.set("PHYSDEV", d.Base)
 	}
+	v.when(d.InfiniBand, "TYPE=Infiniband")
+	v.when(d.IBParent != "", "PKEY=yes", "PHYSDEV="+d.IBParent, fmt.Sprintf("PKEY_ID=%#x", d.PKey))
 	v.set("LINKDELAY", unlessZero(d.LinkDelay))
 	v.membership(d)
 	v.kind(d)
@@ -67,7 +69,7 @@ func ifcfgText(d *model.Device) string {
 	v.set("MTU", unlessZero(d.MTU))
 	v.addresses(d)
 	v.set("HWADDR", d.MAC)
-	v.quote("OVS_EXTRA", ovsCommands(d))
+	v.quote("OVS_EXTRA", ovsCommands(d, true))
 	v.when(!d.DefaultRoute, "DEFROUTE=no")
 	v.set("DHCLIENTARGS", d.DHClientArgs)
 	for i, server := range d.DNS {
@@ -79,6 +81,7 @@ func ifcfgText(d *model.Device) string {
 
 func (v *variables) membership(d *model.Device) {
 	switch {
+	case d.DPDK != nil:
 	case d.In(model.LinuxBond):
 		v.set("MASTER", d.Parent.Name)
 		v.set("SLAVE", "yes")
@@ -97,9 +100,15 @@ func (v *variables) membership(d *model.Device) {
 
 func (v *variables) kind(d *model.Device) {
 	members := strings.Join(d.MemberNames(), " ")
+	if d.DPDK != nil {
+		v.dpdk(d, members)
+		return
+	}
 	switch d.Kind {
 	case model.OVSBridge:
-		v.when(true, "DEVICETYPE=ovs", "TYPE=OVSBridge")
+		v.when(!d.Userspace, "DEVICETYPE=ovs", "TYPE=OVSBridge")
+		v.when(d.Userspace, "DEVICETYPE=ovs", "TYPE=OVSUserBridge")
+		v.when(d.NoInternalPort, "LINKSTATUS=down")
 		v.when(d.DHCP || d.DHCPv6, "OVSBOOTPROTO=dhcp")
 		if d.DHCP {
 			v.quote("OVSDHCPINTERFACES", members)
@@ -122,6 +131,17 @@ func (v *variables) kind(d *model.Device) {
 		v.when(d.DHCP, "BOOTPROTO=dhcp")
 		v.when(!d.DHCP && len(d.Addresses) == 0, "BOOTPROTO=none")
 	}
+}
+
+func (v *variables) dpdk(d *model.Device, members string) {
+	v.when(d.Kind == model.DPDKPort, "DEVICETYPE=ovs", "TYPE=OVSDPDKPort")
+	v.when(d.Kind == model.OVSBond, "DEVICETYPE=ovs", "TYPE=OVSDPDKBond")
+	v.set("OVS_BRIDGE", d.Parent.Name)
+	v.quote("BOND_IFACES", members)
+	for _, number := range dpdkNumbers[1:] { // every device has an MTU
+		v.set(number.variable, unlessZero(number.of(d)))
+	}
+	v.quote("OVS_OPTIONS", d.OVSOptions)
 }
 
 func (v *variables) addresses(d *model.Device) {

@@ -95,6 +95,7 @@ func (NetworkManager) Units(files Files) []Unit {
 			units[id].Link = id
 		}
 		units.on(id, values["[vlan]parent"])
+		units.on(id, values["[infiniband]parent"])
 		units.on(id, idOf[values["[connection]master"]])
 		if values["[connection]type"] == "ovs-interface" {
 			last = append(last, id) // may wait for DHCP, which needs the other ports

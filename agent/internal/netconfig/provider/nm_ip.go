@@ -16,18 +16,23 @@ import (
 const defaultRulePriority = 32765
 
 func (p *profile) ip(d *model.Device, ipv6 bool, tables map[string]string) error {
-	section, dhcp, unused := "ipv4", d.DHCP, "disabled"
+	section, dhcp := "ipv4", d.DHCP
 	if ipv6 {
-		section, dhcp, unused = "ipv6", d.DHCPv6, "ignore"
+		section, dhcp = "ipv6", d.DHCPv6
 	}
+	routes := slices.DeleteFunc(slices.Clone(d.Routes), func(r model.Route) bool { return r.IPv6() != ipv6 })
 	addresses := d.AddressesOf(ipv6)
 	switch {
 	case dhcp:
 		p.set(section, "method", "auto")
 	case len(addresses) > 0:
 		p.set(section, "method", "manual")
+	case d.Name == model.Loopback:
+		p.set(section, "method", "auto") // which there means its usual address
+	case ipv6 && len(routes) > 0:
+		p.set(section, "method", "link-local")
 	default:
-		p.set(section, "method", unused)
+		p.set(section, "method", "disabled")
 	}
 	for i, address := range addresses {
 		p.set(section, fmt.Sprint("address", i+1), address.String())
@@ -38,7 +43,6 @@ func (p *profile) ip(d *model.Device, ipv6 bool, tables map[string]string) error
 	if dhcp && !d.DefaultRoute {
 		p.set(section, "never-default", "true")
 	}
-	routes := slices.DeleteFunc(slices.Clone(d.Routes), func(r model.Route) bool { return r.NextHop.Is6() != ipv6 })
 	for i, route := range routes {
 		if err := p.route(section, fmt.Sprint("route", i+1), route, tables); err != nil {
 			return err
@@ -62,7 +66,11 @@ func (p *profile) dns(section string, d *model.Device, ipv6 bool) {
 }
 
 func (p *profile) route(section, key string, route model.Route, tables map[string]string) error {
-	value := fmt.Sprintf("%s,%s", route.Destination, route.NextHop)
+	hop := route.NextHop
+	if !hop.IsValid() {
+		hop = netip.PrefixFrom(route.Destination.Addr(), 0).Masked().Addr() // all zeros is no gateway
+	}
+	value := fmt.Sprintf("%s,%s", route.Destination, hop)
 	var options []string
 	for words := strings.Fields(route.Options); len(words) > 0; {
 		name := words[0]
@@ -104,9 +112,14 @@ func tableID(name string, tables map[string]string) (string, error) {
 
 func nmRule(rule model.Rule, priority int, tables map[string]string) (string, error) {
 	text, first := "", fmt.Sprint("priority ", priority)
-	words := strings.Fields(rule.Text)
+	words := strings.Fields(strings.Replace(rule.Text, " fwmask ", "/", 1))
 	if words[0] == "not" {
 		text, words = " not", words[1:]
+	}
+	for _, action := range []string{"blackhole", "unreachable", "prohibit"} {
+		if at := slices.Index(words, action); at >= 0 && !slices.Contains(words, "type") {
+			words = slices.Insert(words, at, "type")
+		}
 	}
 	if !slices.Contains(words, "from") {
 		words = append([]string{"from", "all"}, words...)

@@ -1,9 +1,9 @@
 package provider
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -16,11 +16,11 @@ const profilePriority = "200"
 type profile struct {
 	id       string
 	sections []string
-	lines    map[string]string
+	lines    map[string][]string
 }
 
 func newProfile(d *model.Device, id, kind string) *profile {
-	p := &profile{id: id, lines: map[string]string{}}
+	p := &profile{id: id, lines: map[string][]string{}}
 	p.set("connection", "id", "os-net-config "+id)
 	p.set("connection", "uuid", profileUUID(id))
 	p.set("connection", "type", kind)
@@ -40,7 +40,9 @@ func (p *profile) set(section, key, value string) {
 	if !slices.Contains(p.sections, section) {
 		p.sections = append(p.sections, section)
 	}
-	p.lines[section] += key + "=" + value + "\n"
+	// The user's value comes later, and replaces a default.
+	others := slices.DeleteFunc(p.lines[section], func(line string) bool { return strings.HasPrefix(line, key+"=") })
+	p.lines[section] = append(others, key+"="+value+"\n")
 }
 
 func (p *profile) join(masterID, kind string) {
@@ -51,7 +53,7 @@ func (p *profile) join(masterID, kind string) {
 func (p *profile) String() string {
 	text := header
 	for _, section := range p.sections {
-		text += "\n[" + section + "]\n" + p.lines[section]
+		text += "\n[" + section + "]\n" + strings.Join(p.lines[section], "")
 	}
 	return text
 }
@@ -62,13 +64,16 @@ func inexpressible(key, value string) error {
 
 func profilesOf(d *model.Device, tables map[string]string) ([]*profile, error) {
 	if d.DHClientArgs != "" {
-		return nil, inexpressible("dhclient_args", d.DHClientArgs)
+		slog.Warn(d.Name + ": NetworkManager has no setting for dhclient_args, which is ignored")
 	}
-	profiles, err := ovsProfiles(d)
-	if err != nil || d.Kind == model.OVSBond {
-		return profiles, err
+	if d.Kind == model.OVSBond || d.NoInternalPort {
+		return ovsProfiles(d, nil)
 	}
 	p := linkProfile(d)
+	profiles, err := ovsProfiles(d, p)
+	if err != nil {
+		return nil, err
+	}
 	switch {
 	case d.Kind == model.OVSBridge || d.In(model.OVSBridge):
 		p.join(d.Name+"+port", "ovs-port")
@@ -93,7 +98,22 @@ func ovsInternal(d *model.Device) bool {
 
 func linkProfile(d *model.Device) *profile {
 	var p *profile
+	mtuSection := "ethernet"
 	switch {
+	case d.Name == model.Loopback:
+		p, mtuSection = newProfile(d, d.Name, "loopback"), "loopback"
+	case d.InfiniBand:
+		p, mtuSection = newProfile(d, d.Name, "infiniband"), "infiniband"
+		p.set("infiniband", "transport-mode", "datagram")
+		p.set("infiniband", "parent", d.IBParent)
+		p.set("infiniband", "p-key", unlessZero(d.PKey))
+	case d.Kind == model.DPDKPort:
+		p = newProfile(d, d.Name, "ovs-interface")
+		p.set("ovs-interface", "type", "dpdk")
+		p.set("ovs-dpdk", "devargs", d.DPDK.Devargs)
+		for _, number := range dpdkNumbers[1:] { // every device has an MTU
+			p.set("ovs-dpdk", number.keyfileKey, unlessZero(number.of(d)))
+		}
 	case ovsInternal(d):
 		p = newProfile(d, d.Name, "ovs-interface")
 		p.set("ovs-interface", "type", "internal")
@@ -103,16 +123,7 @@ func linkProfile(d *model.Device) *profile {
 		p.set("vlan", "parent", d.Base)
 	case d.Kind == model.LinuxBond:
 		p = newProfile(d, d.Name, "bond")
-		if !strings.Contains(" "+d.BondOptions, " mode=") {
-			p.set("bond", "mode", model.BondMode("0"))
-		}
-		for option := range strings.FieldsSeq(d.BondOptions) {
-			key, value, _ := strings.Cut(option, "=")
-			if key == "mode" {
-				value = model.BondMode(value)
-			}
-			p.set("bond", key, value)
-		}
+		p.bond(d)
 	case d.Kind == model.LinuxBridge:
 		p = newProfile(d, d.Name, "bridge")
 		p.set("bridge", "stp", "false")
@@ -120,61 +131,28 @@ func linkProfile(d *model.Device) *profile {
 		p = newProfile(d, d.Name, "ethernet")
 	}
 	p.set("ethernet", "cloned-mac-address", d.PrimaryMAC)
-	p.set("ethernet", "mtu", unlessZero(d.MTU))
+	p.set(mtuSection, "mtu", unlessZero(d.MTU))
 	return p
 }
 
-// ovsKeys maps ovs-vsctl's columns to the keys of a profile of each type.
-var ovsKeys = map[string]map[string]string{
-	"ovs-bridge": {"stp_enable": "stp-enable", "rstp_enable": "rstp-enable",
-		"mcast_snooping_enable": "mcast-snooping-enable", "datapath_type": "datapath-type"},
-	"ovs-port": {"tag": "tag", "vlan_mode": "vlan-mode", "lacp": "lacp", "bond_mode": "bond-mode",
-		"bond_updelay": "bond-updelay", "bond_downdelay": "bond-downdelay"},
-}
-
-func ovsProfiles(d *model.Device) ([]*profile, error) {
-	if d.Kind != model.OVSBridge && !d.In(model.OVSBridge) {
-		return nil, nil
-	}
-	port := newProfile(d, d.Name+"+port", "ovs-port")
-	port.join(cmp.Or(d.Parent, d).Name+"+bridge", "ovs-bridge")
-	if d.Kind != model.OVSBridge {
-		return []*profile{port}, port.ovsSettings(d, "ovs-port")
-	}
-	bridge := newProfile(d, d.Name+"+bridge", "ovs-bridge")
-	bridge.set("ovs-bridge", "fail-mode", d.FailMode)
-	return []*profile{bridge, port}, bridge.ovsSettings(d, "ovs-bridge")
-}
-
-// ovsSettings takes ovs_options, and those ovs_extra commands that set the device's own record.
-func (p *profile) ovsSettings(d *model.Device, kind string) error {
-	settings := strings.Fields(ovsOptions(d))
-	for _, command := range d.OVSExtra {
-		switch w := strings.Fields(command); {
-		case len(w) == 4 && w[0] == "br-set-external-id" && w[1] == d.Name:
-			settings = append(settings, "external_ids:"+w[2]+"="+w[3])
-		case len(w) > 3 && w[0] == "set" && "ovs-"+strings.ToLower(w[1]) == kind && w[2] == d.Name:
-			settings = append(settings, w[3:]...)
-		default:
-			return inexpressible("ovs_extra", command)
+// bond has the defaults of the Python tool's nmstate provider, not the kernel's.
+func (p *profile) bond(d *model.Device) {
+	const activeBackup = "active-backup"
+	mode := activeBackup
+	for option := range strings.FieldsSeq(d.BondOptions) {
+		if key, value, _ := strings.Cut(option, "="); key == "mode" {
+			mode = model.BondMode(value)
+		} else {
+			p.set("bond", key, value)
 		}
 	}
-	for _, setting := range settings {
-		name, value, _ := strings.Cut(setting, "=")
-		column, key, _ := strings.Cut(name, ":")
-		switch column = strings.ReplaceAll(column, "-", "_"); {
-		case (column == "other_config" || column == "external_ids") && key != "" && !strings.ContainsAny(key, "[]"):
-			p.set("ovs-"+strings.ReplaceAll(column, "_", "-"), "data."+key, value)
-		case ovsKeys[kind][column] != "":
-			p.set(kind, ovsKeys[kind][column], value)
-		default:
-			return inexpressible("ovs_options", setting)
-		}
+	p.set("bond", "mode", mode)
+	if mode == activeBackup {
+		p.set("bond", "primary", d.Primary)
 	}
-	return nil
 }
 
-// ethtool takes link settings, ring sizes and features.
+// ethtool takes link settings, ring sizes, features, pause frames, coalescing and channels.
 func (p *profile) ethtool(d *model.Device) error {
 	onOff := strings.NewReplacer("on", "true", "off", "false")
 	for _, call := range d.Ethtool {
@@ -194,6 +172,12 @@ func (p *profile) ethtool(d *model.Device) error {
 				p.set("ethtool", "ring-"+key, value)
 			case mode == "-K" || mode == "--features" || mode == "--offload":
 				p.set("ethtool", "feature-"+key, onOff.Replace(value))
+			case mode == "-A" || mode == "--pause":
+				p.set("ethtool", "pause-"+key, onOff.Replace(value))
+			case mode == "-C" || mode == "--coalesce":
+				p.set("ethtool", "coalesce-"+key, strings.NewReplacer("on", "1", "off", "0").Replace(value))
+			case mode == "-L" || mode == "--set-channels":
+				p.set("ethtool", "channels-"+key, value)
 			default:
 				return inexpressible("ethtool_opts", call)
 			}

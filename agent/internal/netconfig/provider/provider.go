@@ -133,10 +133,13 @@ func (f Files) addMatches(root, pattern string) ([]string, error) {
 	return added, nil
 }
 
+// ReadShared loads the files that all providers share.
+func ReadShared(root string) (Files, error) { return load(root) }
+
 // load reads the patterns' files and those that all providers share.
 func load(root string, patterns ...string) (Files, error) {
 	files := Files{}
-	for _, pattern := range append(patterns, tablesFile, linkFile("*")) {
+	for _, pattern := range append(patterns, tablesFile, linkFile("*"), SRIOVFile, DPDKFile) {
 		if _, err := files.addMatches(root, pattern); err != nil {
 			return nil, err
 		}

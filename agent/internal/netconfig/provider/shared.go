@@ -8,7 +8,14 @@ import (
 	"github.com/ingot/ingot/agent/internal/netconfig/model"
 )
 
+// The files of package hardware.
 const (
+	SRIOVFile = "/var/lib/os-net-config/sriov_config.yaml"
+	DPDKFile  = "/var/lib/os-net-config/dpdk_mapping.yaml"
+)
+
+const (
+	macTableSize   = "50000"
 	tablesFile     = "/etc/iproute2/rt_tables"
 	tableMark      = "# os-net-config managed table"
 	reservedTables = "255\tlocal\n254\tmain\n253\tdefault\n0\tunspec\n"
@@ -56,14 +63,21 @@ func routeWords(d *model.Device, route model.Route) string {
 	if route.Destination.Bits() == 0 {
 		destination = "default"
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s via %s dev %s %s", destination, route.NextHop, d.Name, route.Options))
+	if route.NextHop.IsValid() {
+		destination += " via " + route.NextHop.String()
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s dev %s %s", destination, d.Name, route.Options))
 }
 
 // ovsCommands gives the ovs-vsctl commands that follow the creation of a bridge or port.
-func ovsCommands(d *model.Device) string {
-	var commands []string
-	if d.Kind == model.OVSBridge {
-		commands = append(commands, "set bridge "+d.Name+" other-config:mac-table-size=50000")
+func ovsCommands(d *model.Device, forIfcfg bool) string {
+	commands := dpdkCommands(d, forIfcfg)
+	if d.Userspace {
+		if !forIfcfg {
+			commands = append(commands, "set bridge "+d.Name+" datapath_type=netdev")
+		}
+	} else if d.Kind == model.OVSBridge {
+		commands = append(commands, "set bridge "+d.Name+" other-config:mac-table-size="+macTableSize)
 		if d.PrimaryMAC != "" {
 			commands = append(commands, "set bridge "+d.Name+" other-config:hwaddr="+d.PrimaryMAC)
 		}
