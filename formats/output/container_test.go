@@ -131,3 +131,19 @@ func TestPushMovesTheTagOnPublish(t *testing.T) {
 		wantText(t, judge.Run(t, "skopeo", "inspect", "--raw", "--tls-verify=false", options.DockerTarget), kind)
 	}
 }
+
+func TestContainerDiskHoldsTheDiskForKubeVirt(t *testing.T) {
+	isolate(t)
+	server := httptest.NewServer(&fakeRegistry{stored: map[string][]byte{}})
+	defer server.Close()
+	host, name, disk := server.Listener.Addr().String(), t.TempDir()+"/vm", sampleDisk(t, 1)
+	judge.Must(t, os.WriteFile(os.Getenv("REGISTRY_AUTH_FILE"), []byte(`{"auths": {"`+host+`": {"auth": "bWU6c2VjcmV0"}}}`), 0o600))
+	for target, source := range map[string]string{"": "oci-archive:" + name + ".containerdisk", "docker://" + host + "/demo:1": ""} {
+		build(t, output.Options{Name: name, Types: []string{"containerdisk"}, DockerTarget: target}, disk)
+		dir := t.TempDir()
+		judge.Run(t, "skopeo", "--insecure-policy", "copy", "--src-tls-verify=false", source+target, "dir:"+dir)
+		layer := judge.Run(t, "skopeo", "inspect", "--format", "{{index .Layers 0}}", "dir:"+dir)
+		wantText(t, judge.Run(t, "tar", "-C", dir, "--no-same-owner", "-xvvf", filepath.Join(dir, strings.TrimPrefix(layer, "sha256:"))), "-r--r--r-- 107/107", " disk/disk.qcow2")
+		judge.SameDisk(t, disk, "qcow2", dir+"/disk/disk.qcow2")
+	}
+}

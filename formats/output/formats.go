@@ -21,6 +21,7 @@ var formats = []format{
 	{name: "squashfs", extension: "squash", source: fromTree, plan: planSquashfs},
 	{name: "docker", extension: "docker", source: fromTree, plan: planDocker},
 	{name: "oci", extension: "oci", source: fromTree, plan: planOCI},
+	{name: "containerdisk", extension: "containerdisk", source: fromDisk, final: true, plan: planContainerDisk},
 	{name: "vmdk", extension: "vmdk", source: fromDisk, final: true, plan: planQemuImg},
 	{name: "vdi", extension: "vdi", source: fromDisk, final: true, plan: planQemuImg},
 	{name: "vpc", extension: "vpc", source: fromDisk, final: true, plan: planQemuImg},

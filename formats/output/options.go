@@ -10,8 +10,8 @@ import "time"
 
 // Options is a request for outputs. It is plain data and survives JSON.
 type Options struct {
-	// Name is the path of the outputs without an extension. Checksum files
-	// and Publish repeat it as it is given.
+	// Name is the path of the outputs without an extension. Publish repeats
+	// it as it is given; checksum files hold the bare file name, as Ironic expects.
 	Name string
 	// Dir is the folder that a relative Name starts from; by default the
 	// current one.

@@ -26,7 +26,7 @@ func TestSumsAreWhatCoreutilsPrints(t *testing.T) {
 		paths, _ := build(t, output.Options{Name: name, Types: []string{"qcow2,raw,tgz,vdi"}, Checksum: "1"}, sampleDisk(t, 1))
 		for _, path := range paths {
 			for _, algorithm := range []string{"md5", "sha256"} {
-				if got, want := string(judge.Read(t, path+"."+algorithm)), judge.Run(t, algorithm+"sum", path)+"\n"; got != want {
+				if got, want := string(judge.Read(t, path+"."+algorithm)), judge.Run(t, "env", "-C", filepath.Dir(path), algorithm+"sum", filepath.Base(path))+"\n"; got != want {
 					t.Errorf("got %q, want %q", got, want)
 				}
 			}
@@ -66,7 +66,7 @@ func TestOverwriteLeavesNoStaleSum(t *testing.T) {
 	build(t, output.Options{Name: dir + "/a", Checksum: "sha256", Overwrite: true}, newer)
 	wantFiles(t, dir, "a.qcow2", "a.qcow2.sha256")
 	judge.SameDisk(t, newer, "qcow2", dir+"/a.qcow2")
-	judge.Run(t, "sha256sum", "-c", dir+"/a.qcow2.sha256")
+	judge.Run(t, "env", "-C", dir, "sha256sum", "-c", "a.qcow2.sha256")
 
 	judge.Must(t, os.Remove(dir+"/a.qcow2"))
 	build(t, output.Options{Name: dir + "/a"}, newer)

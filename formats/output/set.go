@@ -148,7 +148,7 @@ func (s *Set) writeFile(ctx context.Context, j *job, in input) error {
 			return err
 		}
 		j.image.Sidecars = append(j.image.Sidecars, sidecar)
-		if _, err := sidecar.File.WriteString(sumLine(j.sums[a.name], j.name)); err != nil {
+		if _, err := sidecar.File.WriteString(sumLine(j.sums[a.name], filepath.Base(j.name))); err != nil {
 			return err
 		}
 	}

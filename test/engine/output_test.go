@@ -13,8 +13,8 @@ func TestOlderOutputsAreKeptWithTheirSums(t *testing.T) {
 	s := newSite(t)
 	s.Write("out", site.Files{"demo.qcow2": "earlier", "demo.qcow2.sha256": "its sum"})
 	s.Build("-n", "tiny", "-t", "qcow2,raw", "-o", "out/demo", "--checksum")
-	site.Contains(t, s.Run("sha256sum", "-c", "out/demo.qcow2.sha256", "out/demo.raw.sha256"), "out/demo.qcow2: OK", "out/demo.raw: OK")
-	site.Contains(t, s.Run("md5sum", "-c", "out/demo.qcow2.md5"), "out/demo.qcow2: OK")
+	site.Contains(t, s.Run("-C", "out", "sha256sum", "-c", "demo.qcow2.sha256", "demo.raw.sha256"), "demo.qcow2: OK", "demo.raw: OK")
+	site.Contains(t, s.Run("-C", "out", "md5sum", "-c", "demo.qcow2.md5"), "demo.qcow2: OK")
 	kept, _ := filepath.Glob(s.Path("out/demo-????.??.??-??.??.??.qcow2"))
 	if len(kept) != 1 {
 		t.Fatalf("no dated copy among: %s", list(t, s, "out"))

@@ -87,7 +87,7 @@ func TestAwkwardPathsAndValuesStayText(t *testing.T) {
 	if got := s.Run("bash", "-c", `DIB_VALUE=; source "$1"; printf %s "$DIB_VALUE"`, "-", s.Path(output+".d/dib-manifests/dib_environment")); got != value {
 		t.Errorf("the manifest gives back %q", got)
 	}
-	s.Run("-C", in("start"), "sha256sum", "-c", name+".qcow2.sha256", name+".tar.sha256")
+	s.Run("-C", s.Path(filepath.Dir(output)), "sha256sum", "-c", "--", awkward+".qcow2.sha256", awkward+".tar.sha256")
 	s.Run("qemu-img", "compare", s.Path(output+".qcow2"), s.Path(output+".vmdk"))
 	s.Run("ingot", "diff", s.Path(output), s.Path(output+".tar"))
 	for name := range digests(t, s.Dir) {
