@@ -1,77 +1,45 @@
 package buildrecord
 
 import (
-	"bufio"
-	"context"
-	"errors"
-	"fmt"
-	"io/fs"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
 	"os"
 	"path/filepath"
-	"slices"
-
-	"github.com/ingot/ingot/internal/buildrecord/inventory"
-	"github.com/ingot/ingot/internal/read/unpack"
+	"strings"
 )
 
-// Open returns what a build holds. name is its NAME, its NAME.d, the record
-// there, or one of its outputs. A tar output is read itself, and needs no record.
-func Open(ctx context.Context, name string) (*inventory.Contents, error) {
-	if slices.Contains([]string{".tar", ".tgz", ".gz", ".xz", ".zst"}, filepath.Ext(name)) && isFile(name) {
-		return openArchive(ctx, name)
-	}
-	r, err := find(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s has no record: %w; give a build's NAME, its NAME.d, an output beside that, or a tar output", name, err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return r.Contents()
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
-}
-
-func find(name string) (*Record, error) {
+// Find returns the record of the build that name stands for: its NAME, its
+// NAME.d, or the record's file there.
+func Find(name string) (*Record, error) {
 	switch {
-	case isFile(filepath.Join(name, RecordName)):
-		return Read(name)
 	case filepath.Base(name) == RecordName:
 		return Read(filepath.Dir(name))
-	case isFile(name) && !isFile(filepath.Join(name+DirSuffix, RecordName)):
-		r, _, err := ForFile(name)
-		return r, err
-	case filepath.Ext(filepath.Clean(name)) == DirSuffix && !isFile(filepath.Join(name+DirSuffix, RecordName)):
+	case holdsRecord(name), filepath.Ext(filepath.Clean(name)) == DirSuffix && !holdsRecord(name+DirSuffix):
 		return Read(name)
 	}
 	return Read(filepath.Clean(name) + DirSuffix)
 }
 
-func openArchive(ctx context.Context, name string) (*inventory.Contents, error) {
-	file, err := os.Open(name)
+func holdsRecord(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, RecordName))
+	return err == nil
+}
+
+// PathOf returns where an output lies, even if it has been renamed together
+// with the record's folder.
+func (r *Record) PathOf(output Output) string {
+	return strings.TrimSuffix(filepath.Clean(r.Dir), DirSuffix) + filepath.Ext(output.File)
+}
+
+// Matches reports whether the file at path has the output's hash.
+func (o Output) Matches(path string) bool {
+	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return false
 	}
 	defer file.Close()
-	defer context.AfterFunc(ctx, func() { file.Close() })()
-	plain, err := unpack.Decompress(file)
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", name, err)
-	}
-	defer plain.Close()
-	contents, err := inventory.ReadTar(bufio.NewReader(plain))
-	if err == nil && len(contents.Files) == 0 {
-		err = errors.New("it is empty")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s is not a whole tar file: %w", name, err)
-	}
-	// Only rpm can read its database, so there the record has to do.
-	if r, _, err := ForFile(name); err == nil && contents.Packages == nil {
-		contents.Packages = r.Packages
-	}
-	return contents, nil
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return err == nil && hex.EncodeToString(hash.Sum(nil)) == o.SHA256
 }

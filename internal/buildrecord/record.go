@@ -48,6 +48,7 @@ type Record struct {
 	Steps    []Step    `json:"steps"`
 	// Packages is nil if the image has a manager that could not list them.
 	Packages []inventory.Package `json:"packages"`
+	Extras   []inventory.Extra   `json:"extras,omitempty"`
 
 	// Dir is the folder that the record was read from.
 	Dir string `json:"-"`

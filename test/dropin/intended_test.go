@@ -37,6 +37,7 @@ var intended = []difference{
 	{onlyUpstream, `file /dev/.+|file /lost\+found`, "the host's `/dev` and `/lost+found`"},
 	{onlyUpstream, path + `.*/__pycache__(/.*)?|` + path + `/usr/local/bin/package-installs-squash`, "`package-installs-squash`"},
 	{onlyOurs, path + `/usr/local/bin/ingot-.*|` + path + `/usr/share/pkg-map/install-static`, "`ingot-*.bash`"},
+	{onlyOurs, `.*/ingot-downloads-v1\.jsonl`, "`ingot-downloads-v1.jsonl`"},
 	{both, `content /usr/local/bin/(cache-url|dib-init-system|package-.*|pkg-map|sysctl-.*)`, "are shell scripts"},
 	{both, `content /usr/share/pkg-map/(cache-url|source-repositories)`, "written anew"},
 	{both, variable + `DIB_ENV|content /etc/dib-manifests/dib_environment`, "`DIB_ENV`"},

@@ -34,13 +34,14 @@ func TestDiff(t *testing.T) {
 	build("old", "kept=1 newer=1.0 gone=2", `echo a >content; touch old kind; ln -s a link; mknod node c 1 3`)
 	build("new one", "kept=1 newer=1.1 extra=3", `echo b >content; touch $'new\nline'; mkdir kind; ln -s b link; mknod node c 1 5; chmod 600 rights; chown 7 rights`)
 
-	// A tar file is read itself, so it vouches for the records.
-	for _, names := range [][2]string{{"old", "new one"}, {"old.tar", "new one.tar"}, {"old.d/", "new one.tar"}} {
+	// A copy has no record beside it and is read itself, so it vouches for the records.
+	s.Run("cp", "old.tar", "copy.tar")
+	for _, names := range [][2]string{{"old", "new one"}, {"copy.tar", "new one.tar"}, {"old.d/", "new one.tar"}} {
 		if output, status := s.Try("ingot", "diff", names[0], names[1]); status != 1 || output != wantedDiff {
 			t.Errorf("%q gave status %d and:\n%s", names, status, output)
 		}
 	}
-	if output := s.Run("ingot", "diff", "--times", "old.d", "old.tar"); output != "" {
+	if output := s.Run("ingot", "diff", "--times", "old.d", "copy.tar"); output != "" {
 		t.Errorf("a build differs from itself:\n%s", output)
 	}
 
@@ -54,7 +55,7 @@ func TestDiff(t *testing.T) {
 	}
 
 	s.Write(".", site.Files{"cut.tar": s.Read("old.tar")[:100_000]})
-	for name, want := range map[string]string{"missing": "missing has no record", "cut.tar": "cut.tar is not a whole tar file"} {
+	for name, want := range map[string]string{"missing": "missing has no record", "cut.tar": "cut.tar: it is not a whole tar file"} {
 		output, status := s.Try("ingot", "diff", "old", name)
 		if site.Contains(t, output, want); status != 2 {
 			t.Errorf("%s gave status %d", name, status)

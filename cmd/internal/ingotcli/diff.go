@@ -6,12 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/sync/errgroup"
 
-	"github.com/ingot/ingot/internal/buildrecord"
+	"github.com/ingot/ingot/cmd/internal/survey"
 	"github.com/ingot/ingot/internal/buildrecord/inventory"
 )
 
@@ -24,46 +25,43 @@ const (
 func diffCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "diff",
-		Usage:     "show which packages and files differ between two builds",
+		Usage:     "show which packages and files differ between two images",
 		ArgsUsage: "OLD NEW",
-		Description: "Each build is named by its NAME, its folder NAME.d, an output beside that folder, or a tar file.\n" +
+		Description: "Each is any qcow2, raw, squashfs, tar or OCI image, or a build's NAME or its folder NAME.d.\n" +
 			"The exit status is 0 if nothing differs, 1 if something does, and 2 on trouble.",
-		Action: diff,
+		Action: interruptible(diff),
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "json", Usage: "print the differences as JSON"},
 			&cli.BoolFlag{Name: "times", Usage: "also compare modification times"},
+			&cli.BoolFlag{Name: "unified", Aliases: []string{"u"}, Usage: "also show the lines that differ in text files"},
 		},
 	}
 }
 
-type difference struct {
-	// Packages is null if those of either build are unknown.
-	Packages []inventory.PackageChange `json:"packages"`
-	Files    []inventory.FileChange    `json:"files"`
-}
-
-func diff(c *cli.Context) error {
+func diff(c *cli.Context) (err error) {
 	if c.NArg() != 2 {
-		return usageError(c, errors.New("name two builds"))
+		return usageError(c, errors.New("name two images or builds"))
 	}
-	var builds [2]*inventory.Contents
-	var group errgroup.Group
+	var builds [2]*survey.Build
 	for i := range builds {
-		group.Go(func() (err error) {
-			builds[i], err = buildrecord.Open(c.Context, c.Args().Get(i))
-			return err
-		})
+		if builds[i], err = survey.FindBuild(c.Args().Get(i), warner(c)); err != nil {
+			return cli.Exit(err, exitTrouble)
+		}
+		defer builds[i].Close()
 	}
-	if err := group.Wait(); err != nil {
+	d, err := survey.Diff(builds, survey.DiffOptions{Times: c.Bool("times"), Lines: c.Bool("unified")})
+	if err != nil {
 		return cli.Exit(err, exitTrouble)
 	}
-	d := difference{Files: inventory.CompareFiles(builds[0].Files, builds[1].Files, c.Bool("times"))}
-	if builds[0].Packages != nil && builds[1].Packages != nil {
-		d.Packages = inventory.ComparePackages(builds[0].Packages, builds[1].Packages)
-	} else if len(d.Files) > 0 {
+	if d.Packages == nil && len(d.Files) > 0 {
 		fmt.Fprintln(c.App.ErrWriter, "ingot: only files are compared, since the packages of a build are unknown")
 	}
-	if err := d.print(c.App.Writer, c.Bool("json")); err != nil {
+	if c.Bool("json") {
+		err = writeJSON(c.App.Writer, d)
+	} else {
+		err = printDifference(c.App.Writer, d)
+	}
+	if err != nil {
 		return cli.Exit(err, exitTrouble)
 	}
 	if len(d.Packages)+len(d.Files) > 0 {
@@ -74,10 +72,7 @@ func diff(c *cli.Context) error {
 
 var changeSigns = map[inventory.Change]string{inventory.Added: "+", inventory.Removed: "-", inventory.Changed: "~"}
 
-func (d difference) print(w io.Writer, asJSON bool) error {
-	if asJSON {
-		return writeJSON(w, d)
-	}
+func printDifference(w io.Writer, d *survey.Difference) error {
 	out := bufio.NewWriter(w)
 	if len(d.Packages) > 0 {
 		fmt.Fprintf(out, "Packages (%d):\n", len(d.Packages))
@@ -89,15 +84,30 @@ func (d difference) print(w io.Writer, asJSON bool) error {
 		}
 		fmt.Fprintf(out, "  %s %s (%s) %s\n", changeSigns[p.Change], p.Name, p.Arch, versions)
 	}
-	if len(d.Files) > 0 {
-		fmt.Fprintf(out, "Files (%d):\n", len(d.Files))
-	}
+	byPackage := map[string][]survey.FileChange{}
 	for _, f := range d.Files {
+		byPackage[f.Package] = append(byPackage[f.Package], f)
+	}
+	for _, name := range slices.Sorted(maps.Keys(byPackage)) {
+		heading := "Files"
+		if name != "" || len(byPackage) > 1 {
+			heading += " of " + cmp.Or(name, "no package")
+		}
+		fmt.Fprintf(out, "%s (%d):\n", heading, len(byPackage[name]))
+		printFileChanges(out, byPackage[name])
+	}
+	return out.Flush()
+}
+
+func printFileChanges(out io.Writer, files []survey.FileChange) {
+	for _, f := range files {
 		fmt.Fprintf(out, "  %s %s", changeSigns[f.Change], f.Path)
 		if f.Change == inventory.Changed {
 			fmt.Fprintf(out, " (%s)", strings.Join(f.Aspects, ", "))
 		}
 		fmt.Fprintln(out)
+		for line := range strings.Lines(f.Lines) {
+			fmt.Fprint(out, "      ", line)
+		}
 	}
-	return out.Flush()
 }

@@ -99,6 +99,9 @@ func CompareFiles(old, new []File, times bool) []FileChange {
 	return changes
 }
 
+// ContentAspect says that two regular files hold different bytes.
+const ContentAspect = "content"
+
 func aspects(a, b *File, times bool) (names []string) {
 	if a.Type != b.Type {
 		return []string{"type"}
@@ -108,7 +111,14 @@ func aspects(a, b *File, times bool) (names []string) {
 			names = append(names, name)
 		}
 	}
-	note("content", a.SHA256 != b.SHA256)
+	switch {
+	case a.SHA256 != "" && b.SHA256 != "":
+		note(ContentAspect, a.SHA256 != b.SHA256)
+	case a.Size != b.Size || (a.DataSHA256 == "") == (b.DataSHA256 == ""):
+		note(ContentAspect, a.Size != b.Size && a.IsRegular() || a.DataSHA256 != b.DataSHA256)
+	default: // one list has only the one digest, and the other only the other
+		note("content not compared", true)
+	}
 	note("target", a.Target != b.Target)
 	note("device", a.Device != b.Device)
 	note("mode", a.Mode != b.Mode)

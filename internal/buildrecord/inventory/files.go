@@ -31,16 +31,32 @@ type File struct {
 	UID  uint32 `json:"uid"`
 	GID  uint32 `json:"gid"`
 	// ModTime is in seconds since 1970.
-	ModTime int64  `json:"mtime"`
-	Size    int64  `json:"size,omitempty"`
-	SHA256  string `json:"sha256,omitempty"`
-	Target  string `json:"target,omitempty"`
+	ModTime int64 `json:"mtime"`
+	Size    int64 `json:"size,omitempty"`
+	// SHA256 may be missing for a file with more than 256 MiB of zeros, which
+	// then has DataSHA256: a hash of its other blocks. See hashLarge.
+	SHA256     string `json:"sha256,omitempty"`
+	DataSHA256 string `json:"data_sha256,omitempty"`
+	Target     string `json:"target,omitempty"`
 	// HardLink is the first name of a file that has several, unless this is it.
 	HardLink string            `json:"hard_link,omitempty"`
 	Device   string            `json:"device,omitempty"` // MAJOR:MINOR
 	Xattrs   map[string][]byte `json:"xattrs,omitempty"`
 	// Flags are those of chattr.
 	Flags uint32 `json:"flags,omitempty"`
+	// Element last wrote a regular file's content, if the record knows that.
+	Element string `json:"element,omitempty"`
+}
+
+// IsRegular reports whether the file has content.
+func (f File) IsRegular() bool { return f.Type == typeNames[tree.Regular] }
+
+// RawPath undoes the quoting of Path.
+func (f File) RawPath() string {
+	if path, err := strconv.Unquote(f.Path); err == nil {
+		return path
+	}
+	return f.Path
 }
 
 var typeNames = map[tree.Type]string{
@@ -48,7 +64,8 @@ var typeNames = map[tree.Type]string{
 	tree.CharDevice: "char", tree.BlockDevice: "block", tree.FIFO: "fifo",
 }
 
-func printable(name string) string {
+// Printable quotes a name that is not printable UTF-8.
+func Printable(name string) string {
 	if !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
 		return strconv.Quote(name)
 	}
@@ -58,8 +75,8 @@ func printable(name string) string {
 // describe returns all but the hash.
 func describe(e *tree.Entry) File {
 	f := File{
-		Path: printable(e.Path), Type: typeNames[e.Type], Mode: fmt.Sprintf("%04o", e.Mode), UID: e.UID, GID: e.GID,
-		ModTime: e.ModTime.Unix(), Size: e.Size, Target: printable(e.Target), HardLink: printable(e.HardLink), Flags: e.Flags,
+		Path: Printable(e.Path), Type: typeNames[e.Type], Mode: fmt.Sprintf("%04o", e.Mode), UID: e.UID, GID: e.GID,
+		ModTime: e.ModTime.Unix(), Size: e.Size, Target: Printable(e.Target), HardLink: Printable(e.HardLink), Flags: e.Flags,
 	}
 	if e.Type == tree.CharDevice || e.Type == tree.BlockDevice {
 		f.Device = fmt.Sprintf("%d:%d", e.Major, e.Minor)
@@ -68,7 +85,7 @@ func describe(e *tree.Entry) File {
 		f.Xattrs = map[string][]byte{}
 	}
 	for _, x := range e.Xattrs {
-		f.Xattrs[printable(x.Name)] = x.Value
+		f.Xattrs[Printable(x.Name)] = x.Value
 	}
 	return f
 }

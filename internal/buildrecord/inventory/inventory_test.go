@@ -1,9 +1,9 @@
 package inventory
 
 import (
-	"archive/tar"
-	"bytes"
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ingot/ingot/internal/testkit/fixture"
@@ -25,7 +25,7 @@ Version: 1
 func TestDpkgStatusListsWhatIsInstalled(t *testing.T) {
 	packages, err := ParseDpkgStatus([]byte(status))
 	fixture.Check(t, err)
-	if want := []Package{{"libc6", "amd64", "2.36-9+b1", "glibc@2.36-9"}}; !slices.Equal(packages, want) {
+	if want := []Package{{Name: "libc6", Arch: "amd64", Version: "2.36-9+b1", Source: "glibc@2.36-9"}}; !reflect.DeepEqual(packages, want) {
 		t.Errorf("got %v, want %v", packages, want)
 	}
 }
@@ -40,7 +40,7 @@ func TestSeveralVersionsOfAPackageAreOneChange(t *testing.T) {
 
 func FuzzPackageLists(f *testing.F) {
 	f.Add([]byte(status))
-	f.Add([]byte("warning: a\npackage\tbash\tx86_64\t1:5-1\tbash-5.src.rpm\nID=\"debian\"\n"))
+	f.Add([]byte("warning: a\npackage\tbash\tx86_64\t1:5-1\tbash-5.src.rpm\tGPL\t\nID=\"debian\"\n"))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		ParseOSRelease(text)
 		packages, _ := ParseDpkgStatus(text)
@@ -51,18 +51,18 @@ func FuzzPackageLists(f *testing.F) {
 	})
 }
 
-func FuzzReadTar(f *testing.F) {
-	var seed bytes.Buffer
-	archive := tar.NewWriter(&seed)
-	fixture.Check(f, archive.WriteHeader(&tar.Header{Name: DpkgStatus, Size: int64(len(status)), PAXRecords: map[string]string{"SCHILY.xattr.user.a": "b"}}))
-	_, err := archive.Write([]byte(status))
-	fixture.Check(f, err)
-	fixture.Check(f, archive.WriteHeader(&tar.Header{Name: "link", Typeflag: tar.TypeLink, Linkname: DpkgStatus}))
-	fixture.Check(f, archive.Close())
-	f.Add(seed.Bytes())
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if contents, err := ReadTar(bytes.NewReader(data)); err == nil && len(CompareFiles(contents.Files, contents.Files, true)) > 0 {
-			t.Error("an image differs from itself")
+func FuzzExtras(f *testing.F) {
+	f.Add([]byte("Name: a\nVersion: 1\nClassifier: License :: MIT\n"))
+	f.Add([]byte("ref: refs/heads/a\n[remote \"origin\"]\nurl = https://me:hush@host/a\na git /a https://me:hush@host/a " + strings.Repeat("0", 40)))
+	f.Add([]byte(`{"kind": "download", "name": "a"}`))
+	paths := []string{"/v/lib/python3/site-packages/a.dist-info/METADATA", "/a/.git/HEAD", "/dib-manifest-git-a", "/" + DownloadsManifest}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		read := func(string) ([]byte, error) { return content, nil }
+		AddDpkgLicenses([]Package{{}}, read)
+		for _, e := range FindExtras(slices.Values(paths), read) {
+			if e.Name == "" || e.Kind == Git && strings.HasPrefix(e.URL, "https://me:hush@") {
+				t.Errorf("%+v", e)
+			}
 		}
 	})
 }

@@ -27,6 +27,12 @@ const DpkgStatus = "/var/lib/dpkg/status"
 // RPMDatabases are the folders in which rpm's releases keep theirs.
 var RPMDatabases = []string{"/usr/lib/sysimage/rpm", "/var/lib/rpm"}
 
+// RPMFiles are the names of its database in SQLite, Berkeley DB and NDB.
+var RPMFiles = []string{"rpmdb.sqlite", "Packages", "Packages.db"}
+
+// RPMKey is the name under which rpm lists keys as if they were packages.
+const RPMKey = "gpg-pubkey"
+
 // Package is one installed package, as its manager spells it.
 type Package struct {
 	Name string `json:"name"`
@@ -36,23 +42,30 @@ type Package struct {
 	// Source is the file of an rpm's source package. For dpkg it is
 	// NAME[@VERSION], where that differs from the package's own.
 	Source string `json:"source,omitempty"`
+	// SignedFrom is, as NAME@VERSION, the source whose programs a deb only signs.
+	SignedFrom string `json:"signed_from,omitempty"`
+	// Module is an rpm's modularity label.
+	Module string `json:"module,omitempty"`
+	// Licenses are in the package's own words.
+	Licenses []string `json:"licenses,omitempty"`
 }
 
-func sortPackages(packages []Package) []Package {
+// SortPackages sorts by name, architecture and version, and returns its argument.
+func SortPackages(packages []Package) []Package {
 	slices.SortFunc(packages, func(a, b Package) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Arch, b.Arch), cmp.Compare(a.Version, b.Version))
 	})
 	return packages
 }
 
-var sourceSpelling = strings.NewReplacer(" (", "@", ")", "")
+var sourceSpelling = strings.NewReplacer(" (= ", "@", " (", "@", ")", "")
 
 // ParseDpkgStatus returns, sorted, the packages whose files are in the image.
 func ParseDpkgStatus(status []byte) ([]Package, error) {
 	packages := []Package{}
 	for stanza := range strings.SplitSeq(string(status), "\n\n") {
 		var p Package
-		present := false
+		present, builtUsing := false, ""
 		for line := range strings.Lines(stanza) {
 			field, value, _ := strings.Cut(line, ":")
 			value = strings.TrimSpace(value)
@@ -65,6 +78,8 @@ func ParseDpkgStatus(status []byte) ([]Package, error) {
 				p.Version = value
 			case "Source":
 				p.Source = sourceSpelling.Replace(value)
+			case "Built-Using":
+				builtUsing, _, _ = strings.Cut(sourceSpelling.Replace(value), ",")
 			case "Status":
 				present = !strings.HasSuffix(value, " not-installed") && !strings.HasSuffix(value, " config-files")
 			}
@@ -75,27 +90,36 @@ func ParseDpkgStatus(status []byte) ([]Package, error) {
 		if p.Name == "" || p.Version == "" {
 			return nil, fmt.Errorf("%s: the entry that starts %.40q lacks a name or a version", DpkgStatus, stanza)
 		}
+		if strings.Contains(p.Source, "-signed") {
+			p.SignedFrom = builtUsing
+		}
 		packages = append(packages, p)
 	}
-	return sortPackages(packages), nil
+	return SortPackages(packages), nil
 }
 
 const rpmMark = "package"
 
 // RPMQuery is the command whose output ParseRPMQuery reads.
 var RPMQuery = []string{"/usr/bin/rpm", "--query", "--all", "--nodigest", "--nosignature", "--queryformat",
-	rpmMark + `\t%{NAME}\t%{ARCH}\t%|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\t%|SOURCERPM?{%{SOURCERPM}}|\n`}
+	rpmMark + `\t%{NAME}\t%{ARCH}\t%|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\t%|SOURCERPM?{%{SOURCERPM}}|\t%|LICENSE?{%{LICENSE}}|\t%|MODULARITYLABEL?{%{MODULARITYLABEL}}|\n`}
 
 // ParseRPMQuery returns the packages, sorted. It passes over rpm's warnings,
 // and the keys that rpm lists as if they were packages.
 func ParseRPMQuery(output []byte) []Package {
 	packages := []Package{}
 	for line := range strings.SplitSeq(string(output), "\n") {
-		if f := strings.Split(line, "\t"); len(f) == 5 && f[0] == rpmMark && f[1] != "gpg-pubkey" {
-			packages = append(packages, Package{Name: f[1], Arch: f[2], Version: f[3], Source: f[4]})
+		f := strings.Split(line, "\t")
+		if len(f) != 7 || f[0] != rpmMark || f[1] == RPMKey {
+			continue
 		}
+		p := Package{Name: f[1], Arch: f[2], Version: f[3], Source: f[4], Module: f[6]}
+		if f[5] != "" {
+			p.Licenses = []string{f[5]}
+		}
+		packages = append(packages, p)
 	}
-	return sortPackages(packages)
+	return SortPackages(packages)
 }
 
 // Distribution is what an image's os-release says of it.
@@ -103,6 +127,15 @@ type Distribution struct {
 	ID       string `json:"id,omitempty"`       // such as debian
 	Release  string `json:"release,omitempty"`  // such as 12
 	Codename string `json:"codename,omitempty"` // such as bookworm
+}
+
+// ReadDistribution reads an image's os-release, if it has one.
+func ReadDistribution(read ReadFile) Distribution {
+	content, err := read("/etc/os-release")
+	if err != nil {
+		content, _ = read("/usr/lib/os-release")
+	}
+	return ParseOSRelease(content)
 }
 
 // ParseOSRelease reads an os-release file.

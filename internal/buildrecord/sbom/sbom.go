@@ -4,93 +4,92 @@ package sbom
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/json"
-	"fmt"
+	"maps"
+	"slices"
 	"time"
 
+	cdx "github.com/CycloneDX/cyclonedx-go"
 	"github.com/google/uuid"
+	"github.com/package-url/packageurl-go"
 
 	"github.com/ingot/ingot/internal/buildrecord"
 )
 
-type document struct {
-	Format       string        `json:"bomFormat"`
-	SpecVersion  string        `json:"specVersion"`
-	SerialNumber string        `json:"serialNumber"`
-	Version      int           `json:"version"`
-	Metadata     metadata      `json:"metadata"`
-	Components   []component   `json:"components"`
-	Compositions []composition `json:"compositions,omitempty"`
-}
-
-// composition says how complete the list of an assembly's parts is.
-type composition struct {
-	Aggregate  string   `json:"aggregate"`
-	Assemblies []string `json:"assemblies"`
-}
-
-type metadata struct {
-	Timestamp string `json:"timestamp"`
-	Tools     struct {
-		Components []component `json:"components"`
-	} `json:"tools"`
-	Component component `json:"component"`
-}
-
-type component struct {
-	Ref        string      `json:"bom-ref,omitempty"`
-	Type       string      `json:"type"`
-	Name       string      `json:"name"`
-	Version    string      `json:"version,omitempty"`
-	PackageURL string      `json:"purl,omitempty"`
-	Hashes     []hash      `json:"hashes,omitempty"`
-	Components []component `json:"components,omitempty"`
-}
-
-type hash struct {
-	Algorithm string `json:"alg"`
-	Content   string `json:"content"`
-}
+const imageRef = "image"
 
 // Encode returns the SBOM of a build whose outputs are called name.
 func Encode(r *buildrecord.Record, name string, created time.Time) ([]byte, error) {
-	d := document{Format: "CycloneDX", SpecVersion: "1.6", Version: 1, Components: components(r)}
-	d.Metadata.Timestamp = created.UTC().Format(time.RFC3339)
-	d.Metadata.Tools.Components = []component{{Type: "application", Name: "ingot", Version: r.Builder}}
-	d.Metadata.Component = component{Ref: "image", Type: "platform", Name: name}
+	var files []cdx.Component
 	for _, output := range r.Outputs {
-		d.Metadata.Component.Components = append(d.Metadata.Component.Components,
-			component{Type: "file", Name: output.File, Hashes: []hash{{"SHA-256", output.SHA256}}})
+		files = append(files, cdx.Component{Type: cdx.ComponentTypeFile, Name: output.File, Hashes: sha256Of(output.SHA256)})
 	}
+	bom := cdx.NewBOM()
+	bom.Metadata = &cdx.Metadata{
+		Timestamp: created.UTC().Format(time.RFC3339),
+		Tools:     &cdx.ToolsChoice{Components: &[]cdx.Component{{Type: cdx.ComponentTypeApplication, Name: "ingot", Version: r.Builder}}},
+		Component: &cdx.Component{BOMRef: imageRef, Type: cdx.ComponentTypePlatform, Name: name, Components: optional(files)},
+	}
+	bom.Components = optional(components(r))
 	if len(r.Packages) == 0 {
 		// An empty list would otherwise pass every scan.
-		d.Compositions = []composition{{"unknown", []string{d.Metadata.Component.Ref}}}
+		bom.Compositions = &[]cdx.Composition{{Aggregate: cdx.CompositionAggregateUnknown, Assemblies: &[]cdx.BOMReference{imageRef}}}
 	}
-	d.SerialNumber = uuid.NewSHA1(uuid.NameSpaceOID, fmt.Append(nil, d)).URN()
+	unnumbered, err := encode(bom)
+	if err != nil {
+		return nil, err
+	}
+	bom.SerialNumber = uuid.NewSHA1(uuid.NameSpaceOID, unnumbered).URN()
+	return encode(bom)
+}
 
+func encode(bom *cdx.BOM) ([]byte, error) {
 	var content bytes.Buffer
-	encoder := json.NewEncoder(&content)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(d)
+	err := cdx.NewBOMEncoder(&content, cdx.BOMFileFormatJSON).SetPretty(true).SetEscapeHTML(false).EncodeVersion(bom, cdx.SpecVersion1_6)
 	return content.Bytes(), err
 }
 
-func components(r *buildrecord.Record) []component {
-	distribution := r.Image.Distribution
-	// Scanners choose their advisories by this entry.
-	list := []component{{
-		Ref: "operating-system", Type: "operating-system",
-		Name: cmp.Or(distribution.ID, defaultID), Version: cmp.Or(distribution.Release, distribution.Codename),
-	}}
-	seen := map[string]bool{}
-	for _, p := range r.Packages {
-		// A damaged rpm database can list a package twice.
-		if url := packageURL(r.Image.PackageManager, distribution, p); !seen[url] {
-			seen[url] = true
-			list = append(list, component{Ref: url, Type: "library", Name: p.Name, Version: p.Version, PackageURL: url})
-		}
+// optional is how the library leaves out an empty list.
+func optional[List ~[]T, T any](list List) *List {
+	if len(list) == 0 {
+		return nil
 	}
-	return list
+	return &list
+}
+
+func sha256Of(sum string) *[]cdx.Hash {
+	return &[]cdx.Hash{{Algorithm: cdx.HashAlgoSHA256, Value: sum}}
+}
+
+func licenses(names []string) *cdx.Licenses {
+	var list cdx.Licenses
+	for _, name := range names {
+		list = append(list, cdx.LicenseChoice{License: &cdx.License{Name: name}})
+	}
+	return optional(list)
+}
+
+func properties(list []cdx.Property) *[]cdx.Property {
+	return optional(slices.DeleteFunc(list, func(p cdx.Property) bool { return p.Value == "" }))
+}
+
+func packageURL(kind, namespace, name, version string, qualifiers map[string]string) string {
+	maps.DeleteFunc(qualifiers, func(_, value string) bool { return value == "" })
+	return packageurl.NewPackageURL(kind, namespace, name, version, packageurl.QualifiersFromMap(qualifiers), "").ToString()
+}
+
+func components(r *buildrecord.Record) []cdx.Component {
+	list := []cdx.Component{systemComponent(r.Image.Distribution)}
+	for _, p := range r.Packages {
+		list = append(list, packageComponents(r.Image.PackageManager, r.Image.Distribution, p)...)
+	}
+	for _, extra := range r.Extras {
+		list = append(list, extraComponent(extra))
+	}
+	// A damaged rpm database can list a package twice, and two signed debs can share a source.
+	seen := map[string]bool{}
+	return slices.DeleteFunc(list, func(c cdx.Component) bool {
+		repeated := seen[c.BOMRef]
+		seen[c.BOMRef] = true
+		return repeated
+	})
 }

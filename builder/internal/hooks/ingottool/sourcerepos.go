@@ -3,6 +3,7 @@ package ingottool
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,7 +12,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/ingot/ingot/internal/buildrecord/inventory"
 	"github.com/ingot/ingot/internal/elementfile/sourcerepo"
+	"github.com/ingot/ingot/internal/fetch/download"
 	"github.com/ingot/ingot/internal/read/unpack"
 )
 
@@ -111,6 +114,9 @@ func installRepository(cache sourcerepo.Cache, r sourcerepo.Repository) error {
 	if err != nil {
 		return err
 	}
+	if err := recordDownload(r, cached); err != nil {
+		return err
+	}
 	if r.Type == sourcerepo.Tar {
 		return unpack.File(cached, dest, unpack.Options{RootOwned: true, Subdir: cmp.Or(r.Ref, "*")})
 	}
@@ -128,4 +134,23 @@ func recordCommit(r sourcerepo.Repository, commit string) error {
 	}
 	manifest := path.Join(dir, "dib-manifest-git-"+filepath.Base(os.Getenv("IMAGE_NAME")))
 	return appendImageFile(manifest, strings.NewReader(fmt.Sprintln(r.Name, "git", r.Dest, r.PublicLocation(), commit)))
+}
+
+// recordDownload notes for the SBOM what the image's files no longer show.
+func recordDownload(r sourcerepo.Repository, file string) error {
+	dir, err := required("DIB_MANIFEST_IMAGE_DIR")
+	if err != nil {
+		return err
+	}
+	digest, err := download.Sum(file)
+	if err != nil {
+		return err
+	}
+	line, err := json.Marshal(inventory.Extra{
+		Kind: inventory.Download, Name: r.Name, Path: path.Clean(r.Dest), URL: r.PublicLocation(), SHA256: strings.TrimPrefix(digest, "sha256:"),
+	})
+	if err != nil {
+		return err
+	}
+	return appendImageFile(path.Join(dir, inventory.DownloadsManifest), strings.NewReader(string(line)+"\n"))
 }
