@@ -74,8 +74,8 @@ func (img *Image) ReadLink(name string) (string, error) {
 }
 
 // RealPath returns the absolute path, through no link, that a name leads to.
-func (img *Image) RealPath(name string, followLast bool) (string, error) {
-	found, err := img.find(name, followLast)
+func (img *Image) RealPath(name string) (string, error) {
+	found, err := img.find(name, true)
 	return found.path, err
 }
 

@@ -64,9 +64,12 @@ func Open(disk *io.SectionReader) (_ *diskread.FS, err error) {
 		r.entryBits = 12
 	}
 	_, label := r.entries(r.root)
+	if label = strings.TrimRight(cmp.Or(label, volume.String(4, 11)), " "); label == "NO NAME" {
+		label = ""
+	}
 	return &diskread.FS{
 		Type: "vfat", UUID: fmt.Sprintf("%04X-%04X", volume.LE16(2), volume.LE16(0)),
-		Label: strings.TrimRight(cmp.Or(label, volume.String(4, 11)), " "), Inode: r.inode,
+		Label: label, Inode: r.inode,
 	}, nil
 }
 
