@@ -11,8 +11,10 @@ import (
 
 // Connection is a process that is about to reach an Internet address.
 type Connection struct {
-	// Command and Parent are the command lines of the process and its parent.
-	Command, Parent []string
+	// These are the command lines of the process, its parent and that one's parent.
+	Command, Parent, Grandparent []string
+	// Port is 0 if the address cannot be read.
+	Port uint16
 }
 
 // WatchNetwork has observe called for each connection that a command makes,
@@ -36,14 +38,18 @@ func (reachNetwork) perform(r *request) error {
 		return errPassOn
 	}
 	// An address that cannot be read counts as a connection.
+	var port uint16
 	if address, err := r.read(r.arg(0), 4); err == nil {
-		family, port := binary.NativeEndian.Uint16(address), binary.BigEndian.Uint16(address[2:])
+		family := binary.NativeEndian.Uint16(address)
+		port = binary.BigEndian.Uint16(address[2:])
 		// getaddrinfo connects to port 0 to sort addresses, which sends nothing.
 		if family != unix.AF_INET && family != unix.AF_INET6 || port == 0 {
 			return errPassOn
 		}
 	}
-	(*observe)(Connection{commandLine(r.proc), commandLine("/proc/" + strconv.Itoa(r.status.parent))})
+	parent := strconv.Itoa(r.status.parent)
+	status, _ := readStatus(parent) // One that has gone has an empty command line.
+	(*observe)(Connection{commandLine(r.proc), commandLine("/proc/" + parent), commandLine("/proc/" + strconv.Itoa(status.parent)), port})
 	return errPassOn
 }
 

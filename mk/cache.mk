@@ -1,6 +1,7 @@
 .PHONY: test-cache bench bench-scale
 
-test-cache: test-setup ## Compare cached and uncached builds over 40 series of edits, and update a mirror under real apt
+test-cache: test-setup ## Compare cached and uncached builds over 40 series of edits, and update mirrors under real apt and dnf
+	scripts/install-packages scripts/packages/slow-distros.txt
 	go test -tags slow -count=1 -timeout 60m ./test/cache -seeds 40
 
 bench: test-setup ## As root, time builds beside Debian's diskimage-builder

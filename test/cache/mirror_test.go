@@ -36,10 +36,11 @@ func TestAnUpdateOnTheMirrorIsInstalled(t *testing.T) {
 	publish("1")
 	build()
 	build()
-	s.Verdicts("image").Cached("root.d/08-debootstrap", "install.d/01-package-installs", "post-install.d/50-mine")
+	s.Verdicts("image").Cached("root.d/08-debootstrap")
+	s.Verdicts("image").NoneRanInImage()
 	want(t, s, "1")
 	publish("2")
 	build()
-	s.Verdicts("image").Ran("post-install.d/50-mine", buildrecord.IndexChanged, mirror.URL+"/")
+	s.Verdicts("image").Ran("post-install.d/50-mine", buildrecord.PackageChanged, "example")
 	want(t, s, "2")
 }

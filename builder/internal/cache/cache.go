@@ -18,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ingot/ingot/builder/internal/cache/network"
 	"github.com/ingot/ingot/builder/internal/plan"
 	"github.com/ingot/ingot/builder/internal/workdir"
 	"github.com/ingot/ingot/chroot"
@@ -25,6 +26,7 @@ import (
 	"github.com/ingot/ingot/internal/buildrecord"
 	"github.com/ingot/ingot/internal/store/snapshot"
 	"github.com/ingot/ingot/internal/store/stepstore"
+	"github.com/ingot/ingot/internal/text/secret"
 )
 
 // Reporter hears what the cache decides.
@@ -53,7 +55,7 @@ type Cache struct {
 	store   *stepstore.Store
 	tree    *snapshot.Tracker
 	hooks   *hooksTree
-	indexes indexDigests
+	network *network.Session
 	sharing sharing
 	// stale is set when the tree may differ from what the tracker knows.
 	stale bool
@@ -86,6 +88,9 @@ type Step struct {
 	Run func() (warnings []string, err error)
 	// Ask runs the hook with an argument and returns what it printed.
 	Ask func(argument string) (string, error)
+	// Exec runs another command in the hook's place and environment.
+	Exec    func(command []string) error
+	Secrets *secret.Mask
 }
 
 // Open starts to follow the build's tree, which must still be empty of mounts.
@@ -99,7 +104,7 @@ func Open(config Config) (*Cache, error) {
 	var lastBuilt string
 	lastBuilt, c.history = c.store.FindHistory(c.Lineage...)
 	c.journal.ID, c.earlier = rand.Text(), sync.OnceValue(func() stepstore.Journal { return c.store.Journal(lastBuilt) })
-	c.indexes.known = new(sync.Map)
+	c.network = network.NewSession(c.Offline)
 	c.tree = &snapshot.Tracker{
 		Dir: view + strings.TrimPrefix(workdir.Root, workdir.Build), Scratch: view + "/staging", Since: time.Now(), Skip: outsideState,
 	}
@@ -143,7 +148,10 @@ func (c *Cache) Do(step Step) error {
 func (s *subject) miss(causes []buildrecord.Cause, run func() error) error {
 	s.Report.Verdict(buildrecord.Verdict{InImage: s.InImage, Causes: causes})
 	started := time.Now()
-	err := run()
+	err := s.catchUp()
+	if err == nil {
+		err = run()
+	}
 	if s.InImage || s.key != "" {
 		s.costs.misses = append(s.costs.misses, miss{s.Name, causes, time.Since(started), s.saver(causes[0])})
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/internal/buildrecord"
-	"github.com/ingot/ingot/internal/fetch/download"
 	"github.com/ingot/ingot/internal/store/snapshot"
 	"github.com/ingot/ingot/internal/store/stepstore"
 )
@@ -91,13 +90,13 @@ var causeKinds = map[string]buildrecord.CauseKind{
 	kindIngot: buildrecord.IngotChanged, kindHook: buildrecord.HookChanged, kindUmask: buildrecord.UmaskChanged,
 	kindSource: buildrecord.SourceChanged, kindHost: buildrecord.HostChanged, kindVariable: buildrecord.VariableChanged,
 	kindHostFile: buildrecord.FileChanged, kindListed: buildrecord.FileChanged, kindImage: buildrecord.ImageChanged,
-	kindFile: buildrecord.FileChanged, kindFolder: buildrecord.FolderChanged, kindIndex: buildrecord.IndexChanged,
+	kindFile: buildrecord.FileChanged, kindFolder: buildrecord.FolderChanged,
 }
 
 // changes names what is different about an observed input whose digest is now another.
 func changes(input stepstore.Input, now string) (causes []buildrecord.Cause) {
 	if kind, known := causeKinds[input.Kind]; known {
-		return []buildrecord.Cause{{Kind: kind, Name: download.Redact(input.Name)}}
+		return []buildrecord.Cause{{Kind: kind, Name: input.Name}}
 	}
 	before, after := strings.Fields(input.Digest), strings.Fields(now)
 	for _, entry := range slices.Concat(after, before) {

@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/ingot/ingot/builder/internal/cache/network"
 	"github.com/ingot/ingot/internal/buildrecord"
-	"github.com/ingot/ingot/internal/fetch/download"
 	"github.com/ingot/ingot/internal/store/stepstore"
 )
 
@@ -56,8 +55,6 @@ func (s *subject) current(input stepstore.Input) string {
 			entries = append(entries, digest(s.hooks.listed(func(f *hooksFile) bool { return !f.isHook() }, false)))
 		}
 		return strings.Join(entries, " ")
-	case kindIndex:
-		return s.indexes.digest(input.Name)
 	}
 	return ""
 }
@@ -88,20 +85,10 @@ func (s *subject) variablesOf(input stepstore.Input) []string {
 
 // outdated says why a stored result no longer holds, and is nil if it does.
 func (s *subject) outdated(record *stepstore.Record) []buildrecord.Cause {
-	within := func(age time.Duration) bool { return s.Offline || age > 0 && time.Since(record.Created) <= age }
 	for _, input := range record.Inputs {
-		if input.Kind == kindIndex && within(s.MaxAge) {
-			continue
-		}
-		switch now := s.current(input); {
-		case now == "" && input.Kind == kindIndex:
-			return []buildrecord.Cause{{Kind: buildrecord.Unreachable, Name: download.Redact(input.Name)}}
-		case now != input.Digest:
+		if now := s.current(input); input.Kind != network.Kind && now != input.Digest {
 			return changes(input, now)
 		}
 	}
-	if record.Downloaded && !within(max(s.MaxAge, s.DownloadAge)) {
-		return []buildrecord.Cause{{Kind: buildrecord.Downloaded, Name: record.Client}}
-	}
-	return nil
+	return s.downloadsOutdated(record)
 }

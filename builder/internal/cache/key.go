@@ -33,7 +33,6 @@ const (
 	// kindEverything stands for all that a third party's code can depend on,
 	// where a built-in step turned out to open some.
 	kindEverything = "everything"
-	kindIndex      = "index"
 )
 
 // facts is all that is known of a step before it runs.

@@ -1,69 +1,79 @@
 package cache
 
 import (
-	"cmp"
-	"path"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+	"time"
 
+	"github.com/ingot/ingot/builder/internal/cache/network"
 	"github.com/ingot/ingot/builder/internal/rootfs"
-	"github.com/ingot/ingot/chroot"
-	"github.com/ingot/ingot/internal/fetch/download"
+	"github.com/ingot/ingot/elements"
+	"github.com/ingot/ingot/internal/buildrecord"
 	"github.com/ingot/ingot/internal/store/stepstore"
 )
 
-// networkWatch sorts a step's connections into those of apt, whose answers the
-// repositories' indexes pin down, and all others.
-type networkWatch struct {
-	*subject
-	mu      sync.Mutex
-	seen    []stepstore.Input
-	unknown string
+func (s *subject) asker() *network.Step {
+	return &network.Step{Image: rootfs.Root(s.Root).FS(), InImage: s.InImage, Env: s.env, Text: s.text, Secrets: s.Secrets}
 }
 
-// ownSources finds an apt that was not asked for packages of the image's sources.
-var ownSources = regexp.MustCompile(`(?i)apt-helper|dir::etc|rootdir|--with-source|\bchangelog\b`)
-
-// observe runs while the connection waits, so an index is never newer than the
-// one that apt goes on to read.
-func (w *networkWatch) observe(connection chroot.Connection) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.unknown != "" {
-		return
-	}
-	// Under emulation the program is not the first word.
-	isApt := slices.ContainsFunc(connection.Command, func(word string) bool { return strings.HasPrefix(word, "/usr/lib/apt/methods/") })
+// downloadsOutdated says why what a step took from servers may not be what it would get now.
+func (s *subject) downloadsOutdated(record *stepstore.Record) []buildrecord.Cause {
+	within := func(age time.Duration) bool { return age > 0 && time.Since(record.Created) <= age }
 	switch {
-	case !w.InImage && path.Base(connection.Command[0]) == "ingot-tool":
-		// Its download is the one whose digest --print-key gave.
-	case !isApt || ownSources.MatchString(strings.Join(connection.Parent, " ")):
-		w.unknown = path.Base(connection.Command[0])
-	default:
-		w.noteIndexes()
+	case s.Offline || within(s.MaxAge):
+		return nil
+	case record.Downloaded && !within(s.DownloadAge):
+		return []buildrecord.Cause{{Kind: buildrecord.Downloaded, Name: record.Client}}
 	}
+	s.network.Exact = s.hooks.runAptFromHost()
+	return s.network.Check(s.asker(), record.Inputs)
 }
 
-func (w *networkWatch) noteIndexes() {
-	urls := aptIndexes(rootfs.Root(w.Root))
-	if len(urls) == 0 {
-		w.unknown = "apt, with sources outside /etc/apt,"
+var aptCommand = regexp.MustCompile(`\bchroot\b.*\b(apt|apt-get|install-packages)\s|\brun_in_target\b`)
+
+// runAptFromHost reports whether a third party's hook on the host may run apt in
+// the image. The lists cannot be brought up to date for such a hook.
+func (h *hooksTree) runAptFromHost() bool {
+	return slices.ContainsFunc(h.files, func(file *hooksFile) bool {
+		onHost := slices.ContainsFunc(elements.Phases, func(phase elements.Phase) bool { return !phase.InChroot && phase.Dir() == file.parent() })
+		return onHost && !h.isBuiltIn(file.path) && aptCommand.MatchString(strings.ReplaceAll(h.read(file.path).text, "\\\n", " "))
+	})
+}
+
+// catchUp gives a step that is about to run today's package lists. What that
+// changes becomes part of the step's result.
+func (s *subject) catchUp() error {
+	root := rootfs.Root(s.Root)
+	switch {
+	case !s.InImage && s.key == "" || !s.network.Behind(root.FS()):
+		return nil
+	case !s.InImage:
+		// Those of the built-in hooks that use apt then update the lists themselves.
+		return root.Remove(network.FetchedNote)
 	}
-	for _, url := range urls {
-		input := stepstore.Input{Kind: kindIndex, Name: url, Digest: w.indexes.digest(url)}
-		if input.Digest == "" {
-			w.unknown = cmp.Or(w.unknown, "apt, from "+download.Redact(url)+",")
-		} else if !slices.Contains(w.seen, input) {
-			w.seen = append(w.seen, input)
+	s.Report.Log("cache: updating the package lists, which have changed in nothing that the steps so far used")
+	// A source that the hook is yet to mend may fail.
+	if err := s.Exec(network.UpdateLists); err != nil && s.network.Behind(root.FS()) {
+		return fmt.Errorf("%w; to build without this update, use --no-cache", err)
+	}
+	s.network.CaughtUp()
+	return nil
+}
+
+// aptCode returns what the step may have asked apt for.
+func (s *subject) aptCode(opened []*hooksFile) network.Code {
+	text := s.foreignText
+	for _, file := range opened {
+		if file.mode.IsRegular() && !s.notes.Copies && !s.hooks.isBuiltIn(file.path) {
+			text += "\n" + s.hooks.read(file.path).text
 		}
 	}
-}
-
-// result returns the indexes that the step used, and names any other download.
-func (w *networkWatch) result() ([]stepstore.Input, string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.seen, w.unknown
+	for _, name := range s.env.Names() {
+		if s.foreign.names(name) {
+			text += "\n" + s.env[name]
+		}
+	}
+	return network.Code{Foreign: text, WholeIndex: s.notes.Index}
 }

@@ -67,6 +67,7 @@ func (s *subject) replayFile(file stepstore.File) ([]buildrecord.Cause, error) {
 	if err := s.tree.Apply(diff, stored.Pack); err != nil {
 		return nil, err
 	}
+	s.network.Replayed(s.asker(), stored.Inputs)
 	file.MarkUsed()
 	s.costs.hits++
 	s.Report.Verdict(buildrecord.Verdict{Cached: true, InImage: s.InImage})
@@ -140,9 +141,9 @@ func (s *subject) keep(record *stepstore.Record) error {
 func (s *subject) runWatched() (record *stepstore.Record, obstacle *buildrecord.Cause, err error) {
 	record = &stepstore.Record{Key: s.key, Step: s.Name, Created: time.Now()}
 	mounts := s.mounts()
-	network := &networkWatch{subject: s}
-	if !s.Sandbox.WatchNetwork(network.observe) {
-		network.unknown = "a program that this host cannot watch"
+	watch := s.network.Watch(s.asker())
+	if !s.Sandbox.WatchNetwork(watch.Observe) {
+		watch.Blind()
 	}
 	s.hooks.forgetEvents()
 	record.Warnings, err = s.Run()
@@ -152,8 +153,8 @@ func (s *subject) runWatched() (record *stepstore.Record, obstacle *buildrecord.
 		return nil, nil, err
 	}
 	record.Elapsed = time.Since(record.Created)
-	indexes, client := network.result()
-	record.Downloaded, record.Client, record.Inputs = client != "", client, append(s.openedInputs(opened), indexes...)
+	sources, client := watch.Result(s.aptCode(opened))
+	record.Downloaded, record.Client, record.Inputs = client != "", client, append(s.openedInputs(opened), sources...)
 	if obstacle = s.outsideInfluence(); obstacle == nil && s.mounts() != mounts {
 		obstacle = &buildrecord.Cause{Kind: buildrecord.MountsMoved}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ingot/ingot/builder/internal/cache/network"
 	"github.com/ingot/ingot/builder/internal/plan"
 	"github.com/ingot/ingot/internal/store/stepregistry"
 	"github.com/ingot/ingot/internal/store/stepstore"
@@ -52,8 +53,8 @@ func (s *subject) isPrivate(input stepstore.Input) bool {
 	switch input.Kind {
 	case kindFile:
 		return !s.hooks.isBuiltIn(input.Name)
-	case kindIndex:
-		return secret.InURL(input.Name)
+	case network.Kind:
+		return network.IsPrivate(input)
 	}
 	return s.holdCredential(s.variablesOf(input))
 }

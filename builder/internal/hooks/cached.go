@@ -27,7 +27,8 @@ func (s *session) viaCache(name string, command []string, run func() error) erro
 			}
 			return warnings, err
 		},
-		Ask: func(argument string) (string, error) { return s.ask(name, argument) },
+		Ask:  func(argument string) (string, error) { return s.ask(name, argument) },
+		Exec: s.executeCommand, Secrets: s.Secrets,
 	})
 }
 

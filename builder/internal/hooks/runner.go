@@ -172,9 +172,7 @@ func (s *session) runAll() error {
 	}
 	if last := s.phase.Last; last != nil {
 		return s.Report.Step(last[0], "", func() error {
-			return s.viaCache(last[0], last, func() error {
-				return s.execute(strings.Join(last, " "), append([]string{"/usr/bin/env"}, last...))
-			})
+			return s.viaCache(last[0], last, func() error { return s.executeCommand(last) })
 		})
 	}
 	return nil
@@ -211,6 +209,10 @@ func (s *session) executeHook(hook string) error {
 		return s.missingInterpreter(hook)
 	}
 	return err
+}
+
+func (s *session) executeCommand(command []string) error {
+	return s.execute(strings.Join(command, " "), append([]string{"/usr/bin/env"}, command...))
 }
 
 func (s *session) execute(hook string, args []string) error {

@@ -16,6 +16,8 @@ type Notes struct {
 	Never bool
 	// Always says that a date or random data from an earlier build will do.
 	Always bool
+	// Index says that any change of a package index matters, also of packages that the hook does not name.
+	Index bool
 	// Variables, unless it is nil, has patterns for all the variables that the
 	// hook reads besides those it names.
 	Variables []string
@@ -46,6 +48,8 @@ func Read(script string) (notes Notes, err error) {
 			notes.Never = true
 		case "always":
 			notes.Always = true
+		case "index":
+			notes.Index = true
 		case "variables":
 			notes.Variables = append(append([]string{}, notes.Variables...), words...)
 			for i, pattern := range notes.Variables {
