@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 
 	"github.com/ingot/ingot/builder"
@@ -132,21 +133,13 @@ func bar(done, total int64) string {
 
 // fit makes text safe to redraw: one row, and nothing that moves the cursor.
 func fit(text string, width int) string {
-	var row []rune
-	for _, r := range text {
+	printable := strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {
-			r = ' '
+			return ' '
 		}
-		// From the first wide script on, characters may take two cells.
-		if width--; r >= 0x1100 {
-			width--
-		}
-		if width < 0 {
-			break
-		}
-		row = append(row, r)
-	}
-	return string(row)
+		return r
+	}, text)
+	return runewidth.Truncate(printable, width, "")
 }
 
 func stepName(step, element string) string {

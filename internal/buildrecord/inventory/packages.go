@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ingot/ingot/internal/text/textfile"
+	"github.com/ingot/ingot/internal/read/osrelease"
 )
 
 // Manager is the tool that keeps an image's packages.
@@ -140,12 +140,6 @@ func ReadDistribution(read ReadFile) Distribution {
 
 // ParseOSRelease reads an os-release file.
 func ParseOSRelease(content []byte) Distribution {
-	var d Distribution
-	fields := map[string]*string{"ID": &d.ID, "VERSION_ID": &d.Release, "VERSION_CODENAME": &d.Codename}
-	for _, line := range textfile.Lines(content) {
-		if name, value, _ := strings.Cut(line.Text, "="); fields[name] != nil {
-			*fields[name] = strings.Trim(value, `"'`)
-		}
-	}
-	return d
+	values := osrelease.Parse(content)
+	return Distribution{ID: values["ID"], Release: values["VERSION_ID"], Codename: values["VERSION_CODENAME"]}
 }
