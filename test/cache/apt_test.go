@@ -76,7 +76,11 @@ func TestOnlyPackagesThatTheImageUsesRerunApt(t *testing.T) {
 	publish(s, "www", "another", "1")
 	verdicts(s).Cached(addSource, mine, "post-install.d/10-later")
 
+	site.Contains(t, s.Run("ingot", "outdated", "image"), "up to date")
 	publish(s, "www", "needed", "2")
+	if report, status := s.Try("ingot", "outdated", "--json", "image"); status != 1 || !strings.Contains(report, `"available": "2"`) {
+		t.Errorf("ingot outdated has the status %d:\n%s", status, report)
+	}
 	verdicts(s).Ran(mine, buildrecord.PackageChanged, "needed")
 	want(t, s, "2")
 
@@ -86,6 +90,9 @@ func TestOnlyPackagesThatTheImageUsesRerunApt(t *testing.T) {
 
 	server.Close()
 	verdicts(s, "--offline").NoneRanInImage()
+	if report, status := s.Try("ingot", "outdated", "image.tar"); status != 2 || strings.Contains(report, "up to date") {
+		t.Errorf("without its server, ingot outdated has the status %d:\n%s", status, report)
+	}
 }
 
 func TestAPatternMakesEveryPackageCount(t *testing.T) {

@@ -28,6 +28,7 @@ var commands = []func() *cli.Command{
 	lintCommand,
 	lsCommand,
 	newCommand,
+	outdatedCommand,
 	planCommand,
 	sbomCommand,
 	schemaCommand,
