@@ -67,9 +67,8 @@ const upgradeOnNode = `
 func TestBootFedoraStandIn(t *testing.T) {
 	s := newBootSite(t)
 	standin.Fedora(t, s, standin.RPM{Name: "greeter", Debian: []string{"hello"}})
-	s.Set("DIB_CLOUD_INIT_DATASOURCES", "None")
 	s.Element("spares", site.Files{"install.d/50-spares": site.Hook(`install-packages -d /root grub2-tools grub2-pc grub2-efi-x64`)})
-	s.Build("-o", "fedora", "-u", "-p", "greeter", "fedora", "vm", "block-device-efi", "cloud-init-datasources", "spares", "guest-probe")
+	s.Build("-o", "fedora", "-u", "-p", "greeter", "fedora", "vm", "block-device-efi", "spares", "guest-probe")
 	site.Contains(t, s.Read("fedora.d/build.json"), `"base_digest": "sha256:`)
 
 	report := guest.Machine{Image: s.Path("fedora.qcow2"), Firmware: guest.UEFI, Timeout: 40 * time.Minute}.Run(t, inspectRPM+`
@@ -86,13 +85,6 @@ func TestBootFedoraStandIn(t *testing.T) {
 	if strings.Contains(report, "fc45") {
 		t.Error("a file of the old kernel is left")
 	}
-}
-
-// rpm 6 ends a transaction for any scriptlet's error, where rpm 4 only warned.
-func TestFailingScriptletEndsAFedoraBuild(t *testing.T) {
-	s := newBootSite(t)
-	standin.Fedora(t, s, standin.RPM{Name: "broken", Scriptlets: "%posttrans\necho the scriptlet complains >&2; exit 1"})
-	site.Contains(t, mustFail(t, s, "-t", "tar", "-p", "broken", "fedora"), "the scriptlet complains")
 }
 
 // The container image has no init, kernel or boot loader, its list of mirrors

@@ -14,6 +14,8 @@ import (
 func TestPuppetAgentOnFedoraStandIn(t *testing.T) {
 	withImage(t, func(s *site.Site) string {
 		standin.Fedora(t, s, standin.Puppet)
+		// Under emulation, systemd's animation of running jobs slows those jobs.
+		s.Set("DIB_BOOTLOADER_DEFAULT_CMDLINE", "systemd.show_status=error")
 		s.Build("-o", "overcloud-full", "-u", "fedora", "puppet-agent", "vm", "test-node")
 		return "overcloud-full.qcow2"
 	}, func(image string) {

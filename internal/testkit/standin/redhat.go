@@ -21,7 +21,9 @@ type RPM struct {
 	// Debian is the packages whose files it holds, with those of their
 	// dependencies. They are sid's, unless written as NAME/trixie.
 	Debian []string
-	// Scriptlets is sections of a spec file, such as "%post\nexit 1".
+	// Fill is a bash script that adds files, in a folder that stands for /.
+	Fill string
+	// Scriptlets ends the spec file, after the list of files: "%post\nexit 1".
 	Scriptlets string
 }
 
@@ -33,6 +35,8 @@ var Puppet = RPM{
 
 // FedoraMirror is the mirror of the Fedora imitation.
 type FedoraMirror struct {
+	URL string
+
 	t   testing.TB
 	s   *site.Site
 	dir string
@@ -44,9 +48,9 @@ type FedoraMirror struct {
 // that boots. The other names that built-in elements ask for are empty rpms.
 func Fedora(t testing.TB, s *site.Site, extra ...RPM) FedoraMirror {
 	t.Helper()
-	mirror := FedoraMirror{t, s, newMirror(t, s, fedoraDir(s))}
+	mirror := FedoraMirror{t: t, s: s, dir: newMirror(t, s, fedoraDir(s))}
 	mirror.Publish(extra...)
-	serve(t, s, filepath.Join(fedoraDir(s), "images"), mirror.dir)
+	mirror.URL = serve(t, s, filepath.Join(fedoraDir(s), "images"), mirror.dir)
 	s.Set("DIB_CLOUD_IMAGE_KEYRING", filepath.Join(fedoraDir(s), "key.asc"))
 	s.Set("DIB_RELEASE", FedoraRelease)
 	return mirror
@@ -57,7 +61,7 @@ func (m FedoraMirror) Publish(rpms ...RPM) {
 	m.t.Helper()
 	args := []string{FedoraRelease, m.dir}
 	for _, rpm := range rpms {
-		args = append(args, rpm.Name, cmp.Or(rpm.Version, "1"), rpm.Scriptlets, strings.Join(rpm.Debian, " "))
+		args = append(args, rpm.Name, cmp.Or(rpm.Version, "1"), rpm.Scriptlets, strings.Join(rpm.Debian, " "), rpm.Fill)
 	}
 	runScriptIn(m.t, m.s, fedoraDir(m.s), "fedora", args...)
 }

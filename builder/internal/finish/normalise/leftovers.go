@@ -27,7 +27,12 @@ var leftovers = []string{
 // Leftovers removes or dates back the files in which packages keep the time.
 func Leftovers(root rootfs.Root, epoch time.Time) error {
 	dateBack := func(shadow string) string { return clampPasswordDates(shadow, epoch) }
-	return errors.Join(removeAll(root, leftovers...), rewrite(root, "/etc/shadow", dateBack), rewrite(root, "/etc/shadow-", dateBack))
+	// SQLite fills this index again, but only root can read rpm's database if the file is missing.
+	empty := func(string) string { return "" }
+	return errors.Join(
+		removeAll(root, leftovers...), rewrite(root, "/etc/shadow", dateBack), rewrite(root, "/etc/shadow-", dateBack),
+		rewrite(root, "/usr/lib/sysimage/rpm/rpmdb.sqlite-shm", empty), rewrite(root, "/var/lib/rpm/rpmdb.sqlite-shm", empty),
+	)
 }
 
 // clampPasswordDates does what only newer releases of shadow do themselves.

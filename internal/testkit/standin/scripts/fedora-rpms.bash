@@ -49,6 +49,12 @@ debian_files() {
     rm -rf "$payload"/{etc/{init.d,kernel},usr/share/{bug,doc,info,lintian,locale,man}}
 }
 
+# test_files DEBIAN_PACKAGES SCRIPT
+test_files() {
+    debian_files "$1"
+    (cd "$payload" && bash -ec "$2")
+}
+
 hollow_kernel() {
     mkdir -p "$payload/usr/lib/modules/$1"
     echo 'no kernel' >"$payload/usr/lib/modules/$1/vmlinuz"
