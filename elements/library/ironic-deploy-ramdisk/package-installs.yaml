@@ -1,0 +1,7 @@
+ca-certificates:
+cpio:
+deploy-agent:
+deploy-tools:
+lvm2:
+xfsprogs:
+zstd:
