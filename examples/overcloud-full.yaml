@@ -3,5 +3,6 @@
 - imagename: overcloud-full
   elements: [debian, vm, block-device-efi, overcloud-full]
   types: [qcow2]
+  checksum: true
   environment:
     DIB_RELEASE: bookworm

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strings"
 	"testing"
 	"time"
 
@@ -40,17 +39,30 @@ func withImage(t *testing.T, build func(*site.Site) (image string), boot func(im
 		"post-install.d/90-no-ec2": site.Hook(`
 			echo 'collectors = heat_local' >>/etc/os-collect-config.conf
 			mkdir -p /etc/cloud/cloud.cfg.d /etc/facter /etc/puppetlabs/facter
-			echo 'datasource_list: [ NoCloud, None ]' >/etc/cloud/cloud.cfg.d/99-test.cfg
+			echo 'datasource_list: [ NoCloud, ConfigDrive, None ]' >/etc/cloud/cloud.cfg.d/99-test.cfg
 			echo 'facts: {blocklist: ["EC2"]}' | tee /etc/facter/facter.conf >/etc/puppetlabs/facter/facter.conf`),
 	})
-	isolated := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run", "^"+t.Name()+"$")
+	isolated := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=0", "-test.run", "^"+t.Name()+"$")
 	isolated.Env = append(os.Environ(), imageVariable+"="+s.Path(build(s)))
 	isolated.Stdout, isolated.Stderr = os.Stdout, os.Stderr
 	fixture.Check(t, isolated.Run())
 }
 
+func addCloudAddress(t *testing.T) {
+	fixture.Check(t, exec.Command("ip", "address", "replace", cloudAddress+"/32", "dev", "lo").Run())
+}
+
+// cloudNetwork is a QEMU network on which a guest reaches only these ports of the cloud.
+func cloudNetwork(ports ...int) string {
+	network := "user,id=net,restrict=on,ipv6=off,net=" + guestNetwork
+	for _, port := range ports {
+		network += fmt.Sprintf(",guestfwd=tcp:%s:%d-cmd:socat - TCP:%[1]s:%[2]d", cloudAddress, port)
+	}
+	return network
+}
+
 func startCloud(t *testing.T) *openstack.Cloud {
-	fixture.Check(t, exec.Command("ip", "address", "add", cloudAddress+"/32", "dev", "lo").Run())
+	addCloudAddress(t)
 	t.Setenv("INGOT_OPENSTACK_ADDRESS", cloudAddress)
 	return openstack.Start(t)
 }
@@ -69,13 +81,9 @@ func serverOf(t *testing.T, stack *openstack.Stack, name, image string, ports ..
 	userData, err := heat.Output()
 	fixture.Check(t, err)
 
-	network := []string{"user", "id=net", "restrict=on", "ipv6=off", "net=" + guestNetwork}
-	for _, port := range ports {
-		network = append(network, fmt.Sprintf("guestfwd=tcp:%s:%d-cmd:socat - TCP:%[1]s:%[2]d", cloudAddress, port))
-	}
 	return guest.Machine{
 		Image: image, Firmware: guest.BIOS, Timeout: 45 * time.Minute,
 		Seed:    map[string]string{"meta-data": fmt.Sprintf("instance-id: %s\nlocal-hostname: %[1]s\n", name), "user-data": string(userData)},
-		Network: []string{"-netdev", strings.Join(network, ","), "-device", "virtio-net-pci,netdev=net,romfile="},
+		Network: []string{"-netdev", cloudNetwork(ports...), "-device", "virtio-net-pci,netdev=net,romfile="},
 	}
 }

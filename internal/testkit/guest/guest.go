@@ -35,9 +35,9 @@ const (
 // RebootStatus, as a script's exit status, runs it again after a reboot.
 const RebootStatus = 111
 
-// quickCPU is x86-64-v2 by AMD. On Intel's, Linux isolates its page tables,
+// QuickCPU is x86-64-v2 by AMD. On Intel's, Linux isolates its page tables,
 // which is slow to emulate.
-const quickCPU = "qemu64,vendor=AuthenticAMD,+ssse3,+sse4.1,+sse4.2,+popcnt"
+const QuickCPU = "qemu64,vendor=AuthenticAMD,+ssse3,+sse4.1,+sse4.2,+popcnt"
 
 // Machine describes one boot.
 type Machine struct {
@@ -48,6 +48,8 @@ type Machine struct {
 	DiskSize string
 	// DiskOptions are further properties of the disk's device, each after a comma.
 	DiskOptions string
+	// Variables, if set, is a file of UEFI variables that an earlier boot left.
+	Variables string
 	// Seed holds the files of a NoCloud seed.
 	Seed map[string]string
 	// Network replaces the QEMU arguments for one isolated interface with DHCP.
@@ -113,7 +115,7 @@ func stopAtPanic(ctx context.Context, stop func(), console string) {
 
 func (m Machine) arguments(dir string) ([]string, error) {
 	hardware := qemu.Machine{
-		Arch: "amd64", Firmware: qemu.Firmware(cmp.Or(m.Firmware, BIOS)), Accel: qemu.TCG, CPU: quickCPU, MemoryMiB: 1536,
+		Arch: "amd64", Firmware: qemu.Firmware(cmp.Or(m.Firmware, BIOS)), Accel: qemu.TCG, CPU: QuickCPU, MemoryMiB: 1536,
 		Image: m.Image, Format: cmp.Or(m.Format, "qcow2"), DiskSize: m.DiskSize, DiskOptions: m.DiskOptions,
 	}
 	if m.Firmware == ARM64UEFI {
@@ -122,6 +124,11 @@ func (m Machine) arguments(dir string) ([]string, error) {
 	args, err := hardware.Prepare(dir)
 	if err != nil {
 		return nil, err
+	}
+	if m.Variables != "" {
+		if err := run("cp", m.Variables, filepath.Join(dir, "variables.fd")); err != nil {
+			return nil, err
+		}
 	}
 	if m.Seed != nil {
 		seed, err := makeSeed(dir, m.Seed)

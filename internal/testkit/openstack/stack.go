@@ -11,7 +11,7 @@ import (
 )
 
 // patience is generous, since the services may share a core with a guest.
-const patience = 5 * time.Minute
+const patience = 45 * time.Minute
 
 // Template is a Heat template with what it needs.
 type Template struct {
@@ -19,6 +19,8 @@ type Template struct {
 	Parameters map[string]string `json:"parameters,omitempty"`
 	// Files holds nested templates by the name that Text uses for them.
 	Files map[string]string `json:"files,omitempty"`
+	// Environment is the text of an environment file.
+	Environment string `json:"environment,omitempty"`
 }
 
 // Stack is a Heat stack. Its methods end the test when a request fails.
@@ -87,12 +89,28 @@ func (s *Stack) State(t testing.TB) StackState {
 	return reply.Stack
 }
 
+// AwaitOutput decodes an output into value, until done accepts it.
+func (s *Stack) AwaitOutput(t testing.TB, key string, value any, done func() bool) {
+	t.Helper()
+	poll(t, "the output "+key, func() bool {
+		state := s.State(t)
+		if strings.HasSuffix(state.Status, "_FAILED") {
+			t.Fatalf("stack %s is %s: %s", s.Name, state.Status, state.Reason)
+		}
+		text, _ := json.Marshal(state.Output(key))
+		return json.Unmarshal(text, value) == nil && done()
+	})
+}
+
 // Await waits for a status such as CREATE_COMPLETE, and ends the test if that
 // action finishes otherwise.
 func (s *Stack) Await(t testing.TB, status string) (state StackState) {
 	t.Helper()
 	action, _, _ := strings.Cut(status, "_")
 	poll(t, "stack "+s.Name+" to reach "+status, func() bool {
+		if s.InProgress(t) {
+			return false
+		}
 		state = s.State(t)
 		return strings.HasPrefix(state.Status, action) && !strings.HasSuffix(state.Status, "_IN_PROGRESS")
 	})
@@ -119,9 +137,20 @@ func (s *Stack) ServerMetadata(t testing.TB, resource string) json.RawMessage {
 
 func poll(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(500 * time.Millisecond) {
+	pause := 500 * time.Millisecond
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(pause) {
+		pause = min(pause+pause/8, 10*time.Second) // asking costs the services time
 		if time.Now().After(deadline) {
 			t.Fatalf("waited %v for %s", patience, what)
 		}
 	}
+}
+
+// InProgress is quicker than State, since it leaves the outputs out.
+func (s *Stack) InProgress(t testing.TB) bool {
+	t.Helper()
+	var reply struct{ Stack StackState }
+	_, err := s.heat.Get(t.Context(), s.url()+"?resolve_outputs=false", &reply, nil) //nolint:bodyclose // gophercloud closes it
+	check(t, err)
+	return strings.HasSuffix(reply.Stack.Status, "_IN_PROGRESS")
 }

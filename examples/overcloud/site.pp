@@ -1,0 +1,16 @@
+# Every node runs this once in each step. A step includes the classes that hiera
+# lists under step1_classes, step2_classes and so on, and those of earlier steps.
+$step = Integer($facts['step'])
+
+Integer[1, $step].each |$number| {
+  include lookup("step${number}_classes", Array[String], 'unique', [])
+}
+
+file { '/etc/motd':
+  content => "${lookup('role')} at ${lookup('internal_ip')}: ${lookup('motd', String, 'first', 'managed by Heat')}\n",
+}
+
+exec { 'note the step':
+  command  => "echo \"$(date -u +%s) step ${step}\" >>/var/log/overcloud-steps.log",
+  provider => shell,
+}
