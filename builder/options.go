@@ -55,6 +55,11 @@ type Options struct {
 	Offline      bool     // DIB_OFFLINE
 	NoTmpfs      bool     // DIB_NO_TMPFS
 	MinTmpfs     string   // DIB_MIN_TMPFS, in GiB
+
+	// Secrets names variables to hide, and SecretFiles has NAME=PATH for files
+	// that only hooks may see. Both add to their variables.
+	Secrets     []string // INGOT_SECRETS
+	SecretFiles []string // INGOT_SECRET_FILES
 }
 
 func (o Options) request() plan.Request {

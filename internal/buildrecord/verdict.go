@@ -76,6 +76,8 @@ const (
 	Process      CauseKind = "process"
 	HooksEdited  CauseKind = "changed-hooks"
 	Unwatchable  CauseKind = "no-inotify"
+	// SecretUsed names a secret file that the step read or copied.
+	SecretUsed CauseKind = "secret"
 )
 
 var causeTexts = map[CauseKind]string{
@@ -109,6 +111,7 @@ var causeTexts = map[CauseKind]string{
 	MountsMoved:  "it changed the mounts",
 	SharedMemory: "/dev/shm is not empty",
 	Process:      "the process %s is still running",
+	SecretUsed:   "it used the secret file %s",
 	HooksEdited:  "it changed the hooks tree",
 	Unwatchable:  "inotify cannot show which files it reads; raise fs.inotify.max_user_watches and max_user_instances",
 }

@@ -84,13 +84,19 @@ type Step struct {
 	Env     []string
 	Umask   int
 	Dir     string
-	// Run runs the hook and returns the warnings that it gave.
-	Run func() (warnings []string, err error)
+	Run     func() (Outcome, error)
 	// Ask runs the hook with an argument and returns what it printed.
 	Ask func(argument string) (string, error)
 	// Exec runs another command in the hook's place and environment.
 	Exec    func(command []string) error
 	Secrets *secret.Mask
+}
+
+// Outcome is what only the caller sees of a step that has run.
+type Outcome struct {
+	Warnings []string
+	// Obstacle, if set, is why its result must not be kept.
+	Obstacle *buildrecord.Cause
 }
 
 // Open starts to follow the build's tree, which must still be empty of mounts.

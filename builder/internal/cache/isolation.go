@@ -15,7 +15,7 @@ const hooksMountPoint = "/tmp/in_target.d"
 var (
 	kernelMounts = []string{"/proc", "/sys", "/dev"}
 	// A package manager checks what it takes from these against its index.
-	packageCaches = []string{"/var/cache/apt/archives", "/var/cache/dnf", "/var/cache/libdnf5", "/var/cache/yum", "/tmp/yum"}
+	packageCaches = []string{"/var/cache/apt/archives", "/var/cache/dnf", "/var/cache/libdnf5", "/var/cache/yum", "/tmp/yum", pipCache}
 )
 
 func (c *Cache) mountPoints() []string {

@@ -146,17 +146,17 @@ func (s *subject) runWatched() (record *stepstore.Record, obstacle *buildrecord.
 		watch.Blind()
 	}
 	s.hooks.forgetEvents()
-	record.Warnings, err = s.Run()
+	outcome, err := s.Run()
 	s.Sandbox.WatchNetwork(nil)
 	opened, hooksObstacle := s.hooks.events()
 	if err != nil {
 		return nil, nil, err
 	}
-	record.Elapsed = time.Since(record.Created)
+	record.Elapsed, record.Warnings = time.Since(record.Created), outcome.Warnings
 	sources, client := watch.Result(s.aptCode(opened))
 	record.Downloaded, record.Client, record.Inputs = client != "", client, append(s.openedInputs(opened), sources...)
 	if obstacle = s.outsideInfluence(); obstacle == nil && s.mounts() != mounts {
 		obstacle = &buildrecord.Cause{Kind: buildrecord.MountsMoved}
 	}
-	return record, cmp.Or(obstacle, hooksObstacle), nil
+	return record, cmp.Or(outcome.Obstacle, obstacle, hooksObstacle), nil
 }

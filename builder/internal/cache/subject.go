@@ -95,6 +95,7 @@ func (s *subject) settleKey() {
 	for _, pattern := range s.notes.Files {
 		s.hostFiles = append(s.hostFiles, stepstore.Input{Kind: kindHostFile, Name: pattern, Digest: s.hostFilesDigest(pattern)})
 	}
+	s.hostFiles = append(s.hostFiles, s.pipCacheInputs()...)
 	s.listed = s.hooks.listed(s.mayLookFor(), !s.builtIn && s.foreign.hasAny("stat", "du", "ls", "find", "getsize", "st_size"))
 	s.inputs = s.keyInputs()
 	s.key = digest(s.inputs)

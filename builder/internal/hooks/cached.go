@@ -18,14 +18,17 @@ func (s *session) viaCache(name string, command []string, run func() error) erro
 	return s.Cache.Do(cache.Step{
 		Name: name, Command: command, InImage: s.phase.InChroot,
 		Env: s.base.Env, Umask: s.base.Umask, Dir: s.imageDir(),
-		Run: func() ([]string, error) {
+		Run: func() (outcome cache.Outcome, err error) {
 			s.Output.takeWarnings()
-			err := run()
-			warnings := s.Output.takeWarnings()
-			for i := range warnings {
-				warnings[i] = s.Secrets.Apply(warnings[i])
+			s.secretUsed = ""
+			err = run()
+			for _, warning := range s.Output.takeWarnings() {
+				outcome.Warnings = append(outcome.Warnings, s.Secrets.Apply(warning))
 			}
-			return warnings, err
+			if s.secretUsed != "" {
+				outcome.Obstacle = &buildrecord.Cause{Kind: buildrecord.SecretUsed, Name: s.secretUsed}
+			}
+			return outcome, err
 		},
 		Ask:  func(argument string) (string, error) { return s.ask(name, argument) },
 		Exec: s.executeCommand, Secrets: s.Secrets,

@@ -30,6 +30,8 @@ func hostBash() string {
 // sourceEnvironment has bash read environment.d once, and gives the phase's
 // commands what that bash would hand to its children.
 func (s *session) sourceEnvironment() error {
+	defer s.Cache.Touch()
+	s.base = s.unsourced
 	names, err := elements.EnvironmentFiles(filepath.Join(s.Dir, environmentDir))
 	if err != nil || len(names) == 0 {
 		return err
@@ -46,7 +48,7 @@ func (s *session) sourceEnvironment() error {
 	for _, name := range names {
 		command.Args = append(command.Args, path.Join(s.dir, environmentDir, name))
 	}
-	status, err := s.Sandbox.Run(command)
+	status, err := s.lending(s.Sandbox.Run, command)
 	lastLines := s.Output.Drain()
 	if err != nil {
 		return fmt.Errorf("run %s for %s, which needs a working bash there: %w", s.bash, s.phase.Dir(), err)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/ingot/ingot/builder/internal/cache"
 	"github.com/ingot/ingot/builder/internal/environ"
+	"github.com/ingot/ingot/builder/internal/lend"
 	"github.com/ingot/ingot/chroot"
 	"github.com/ingot/ingot/elements"
 	"github.com/ingot/ingot/internal/buildrecord"
@@ -49,6 +50,7 @@ type Runner struct {
 	Secrets   *secret.Mask
 	Report    Reporter
 	Output    *Output
+	Lender    *lend.Lender
 	// Cache may be nil.
 	Cache *cache.Cache
 }
@@ -89,9 +91,13 @@ type session struct {
 	*Runner
 	phase Phase
 	// base is every command of the phase, less its arguments.
-	base chroot.Command
+	// unsourced is the same before environment.d.
+	base, unsourced chroot.Command
 	// dir is the hooks tree as those commands see it.
 	dir, bash string
+	// secretUsed names a secret file that the running step has read or copied.
+	secretUsed string
+	retried    bool
 }
 
 // Run runs a phase, stopping at its first failure.
@@ -101,13 +107,11 @@ func (r *Runner) Run(phase Phase) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, s.close()) }()
+	s.unsourced = s.base
 	if err := s.breakAt("before-" + phase.Name); err != nil {
 		return err
 	}
 	if err := s.runAll(); err != nil {
-		if shellErr := s.breakAt(afterError); shellErr != nil {
-			r.Report.Log(shellErr.Error())
-		}
 		return err
 	}
 	return s.breakAt("after-" + phase.Name)
@@ -115,12 +119,13 @@ func (r *Runner) Run(phase Phase) (err error) {
 
 func (r *Runner) open(phase Phase) (*session, error) {
 	s := &session{Runner: r, phase: phase, dir: r.Dir, bash: hostBash()}
-	s.base = chroot.Command{Env: phase.Env.List(), Umask: 0o022, Output: r.Output.writer}
+	env := r.Lender.Variables(phase.Env, phase.InChroot)
+	s.base = chroot.Command{Env: env.List(), Umask: 0o022, Output: r.Output.writer}
 	if !phase.InChroot {
 		return s, nil
 	}
 	s.dir, s.bash = inTarget, "/bin/bash"
-	s.base.Root, s.base.Env = r.Root, imageEnvironment(phase.Env).List()
+	s.base.Root, s.base.Env = r.Root, imageEnvironment(env).List()
 	mountPoint, err := securejoin.SecureJoin(r.Root, inTarget)
 	if err != nil {
 		return nil, err
@@ -161,21 +166,25 @@ func (s *session) runAll() error {
 		return err
 	}
 	s.Report.Log("Running hooks from " + path.Join(s.dir, s.phase.Dir()))
-	if err := s.sourceEnvironment(); err != nil {
+	if err := s.attempt(s.sourceEnvironment); err != nil {
 		return err
 	}
-	s.Cache.Touch()
 	for _, name := range names {
-		if err := s.runHook(path.Join(s.phase.Dir(), name)); err != nil {
+		if err := s.attempt(func() error { return s.runHook(path.Join(s.phase.Dir(), name)) }); err != nil {
 			return err
 		}
 	}
-	if last := s.phase.Last; last != nil {
-		return s.Report.Step(last[0], "", func() error {
-			return s.viaCache(last[0], last, func() error { return s.executeCommand(last) })
-		})
+	if s.phase.Last != nil {
+		return s.attempt(s.runLast)
 	}
 	return nil
+}
+
+func (s *session) runLast() error {
+	last := s.phase.Last
+	return s.Report.Step(last[0], "", func() error {
+		return s.viaCache(last[0], last, func() error { return s.executeCommand(last) })
+	})
 }
 
 func (s *session) runHook(hook string) error {
@@ -218,7 +227,7 @@ func (s *session) executeCommand(command []string) error {
 func (s *session) execute(hook string, args []string) error {
 	command := s.base
 	command.Args = args
-	status, err := s.Sandbox.Run(command)
+	status, err := s.lending(s.Sandbox.Run, command)
 	lastLines := s.Output.Drain()
 	if err != nil {
 		return fmt.Errorf("start %s: %w", hook, err)

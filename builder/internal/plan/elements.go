@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ingot/ingot/builder/internal/plan/ignored"
+	"github.com/ingot/ingot/builder/internal/plan/misspelt"
 	"github.com/ingot/ingot/elements"
 )
 
@@ -24,6 +26,7 @@ func (p *planner) resolveElements() {
 	p.problem(err)
 	if p.Set != nil {
 		p.warn(p.Set.Warnings...)
+		p.warn(misspelt.Warnings(p.Call.Env, p.Set.Elements, ignored.Knows)...)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/go-multierror"
 
 	"github.com/ingot/ingot/builder/internal/environ"
+	"github.com/ingot/ingot/builder/internal/lend"
 	"github.com/ingot/ingot/builder/internal/plan/packagelock"
 	"github.com/ingot/ingot/elements"
 	"github.com/ingot/ingot/formats/output"
@@ -43,7 +44,8 @@ type Plan struct {
 	Lock       *packagelock.Lock
 	SizeReport SizeReport
 
-	Call Call
+	Call        Call
+	SecretFiles []lend.Secret
 	// Env is what hooks start from. The builder reads no setting from it.
 	Env      environ.Env
 	Warnings []string
@@ -105,6 +107,7 @@ type planner struct {
 func Make(request Request) (*Plan, error) {
 	p := planImage(request)
 	p.planHost()
+	p.planSecrets()
 	return p.Plan, p.problems.ErrorOrNil()
 }
 

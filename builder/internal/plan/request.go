@@ -37,6 +37,8 @@ type Request struct {
 	CachePushAll           bool
 	Offline, NoTmpfs       bool
 	MinTmpfs               string
+
+	Secrets, SecretFiles []string
 }
 
 // contentArguments is a command line for the options that shape the image.

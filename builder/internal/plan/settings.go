@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -48,14 +49,30 @@ type number struct {
 	unitSize                 int64
 }
 
+var (
+	withUnit  = regexp.MustCompile(`(?i)^([\d.]+) *([KMGT])(i?B)?$`)
+	unitBytes = map[string]float64{"KiB": 1 << 10, "MiB": mebibyte, "GiB": gibibyte, "TiB": 1 << 40}
+)
+
+// cutUnit reads a size such as 3GB, in which diskimage-builder too finds 3 GiB.
+// scale turns the digits into the number's own unit.
+func (n number) cutUnit(text string) (digits string, scale float64) {
+	match := withUnit.FindStringSubmatch(text)
+	if match == nil || unitBytes[n.unit] == 0 {
+		return text, 1
+	}
+	return match[1], unitBytes[strings.ToUpper(match[2])+"iB"] / unitBytes[n.unit]
+}
+
 // amount reads a number's setting, and multiplies it by the unit. Unset, it is 0.
 func (p *planner) amount(flagValue string, n number) (amount int64, given bool) {
 	text := strings.TrimSpace(p.setting(flagValue, n.variable, n.fallback))
 	if text == "" {
 		return 0, false
 	}
-	count, err := strconv.ParseFloat(text, 64)
-	if value := count * float64(n.unitSize); err == nil && value >= 0 && value < math.MaxInt64/2 {
+	digits, scale := n.cutUnit(text)
+	count, err := strconv.ParseFloat(digits, 64)
+	if value := count * scale * float64(n.unitSize); err == nil && value >= 0 && value < math.MaxInt64/2 {
 		return int64(value), true
 	}
 	name := n.variable

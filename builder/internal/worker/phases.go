@@ -31,6 +31,9 @@ func (b *build) run() (outputs []string, err error) {
 		return nil, err
 	}
 	image, err := b.seal()
+	if err == nil {
+		err = b.runner.Lender.CheckImage()
+	}
 	if err != nil {
 		return nil, err
 	}

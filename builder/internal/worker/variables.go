@@ -12,7 +12,6 @@ import (
 	"github.com/ingot/ingot/chroot"
 	"github.com/ingot/ingot/formats/layout"
 	"github.com/ingot/ingot/internal/elementfile/elementvars"
-	"github.com/ingot/ingot/internal/text/secret"
 )
 
 // exportVariables adds the variables and functions that all hooks see.
@@ -82,10 +81,7 @@ func (b *build) initialSettings() environ.Env {
 		if !strings.HasPrefix(name, "DIB_") {
 			continue
 		}
-		settings[name] = b.report.Secrets.Apply(value)
-		if secret.IsName(name) && value != "" {
-			settings[name] = secret.Hidden
-		}
+		settings[name] = b.report.Secrets.Variable(name, value)
 	}
 	return settings
 }

@@ -119,7 +119,11 @@ func Main() int {
 		_ = encoder.Encode(m)
 	}
 	reporter := &report.Reporter{Send: func(event report.Event) { send(message{Event: &event}) }}
-	reporter.Secrets.Learn(j.Plan.Call.Env.List())
+	reporter.Secrets.Learn(j.Plan.Call.Env.With(j.Plan.Env).List())
+	reporter.Secrets.LearnPublic(j.Plan.Names()...)
+	for _, file := range j.Plan.SecretFiles {
+		reporter.Secrets.LearnFile(file.Content)
+	}
 	b := &build{plan: j.Plan, caller: j.Caller, workDir: j.WorkDir, report: reporter}
 	outputs, err := b.run()
 	send(message{Ended: true, Outputs: outputs, Failure: pack(err, b.advice(err), reporter.Secrets.Apply)})

@@ -15,6 +15,7 @@ import (
 	"github.com/ingot/ingot/builder/internal/finish"
 	"github.com/ingot/ingot/builder/internal/hooks"
 	"github.com/ingot/ingot/builder/internal/hooks/shelllib"
+	"github.com/ingot/ingot/builder/internal/lend"
 	"github.com/ingot/ingot/builder/internal/plan"
 	"github.com/ingot/ingot/builder/internal/report"
 	"github.com/ingot/ingot/builder/internal/rootfs"
@@ -93,7 +94,12 @@ func (b *build) prepare() (err error) {
 		Sandbox: b.sandbox, Set: b.plan.Set, Root: workdir.Root, Dir: workdir.Hooks, Secrets: &b.report.Secrets, Report: b.report,
 		Cache: b.cache,
 	}
-	b.runner.Output, err = hooks.NewOutput(b.report)
+	if b.runner.Output, err = hooks.NewOutput(b.report); err != nil {
+		return err
+	}
+	b.runner.Lender, err = lend.Open(lend.Config{
+		BuildDir: workdir.Build, Root: workdir.Root, Env: b.plan.Call.Env, Secrets: b.plan.SecretFiles, Run: b.runInImage, Warn: b.report.Warn,
+	})
 	return err
 }
 

@@ -63,6 +63,7 @@ func BuildFlags() (flags []cli.Flag, options func(*cli.Context) builder.Options)
 // read takes what the flags do not store themselves.
 func (r *request) read(c *cli.Context) {
 	r.Elements, r.Types, r.Packages = c.Args().Slice(), []string{c.String("t")}, c.StringSlice("p")
+	r.Secrets, r.SecretFiles = c.StringSlice("secret"), c.StringSlice("secret-file")
 	r.CacheFrom, r.CacheIgnore = c.StringSlice("cache-from"), c.StringSlice("cache-ignore")
 }
 
@@ -97,6 +98,8 @@ func (r *request) flags() []cli.Flag {
 		toggle("cache-push-all", &r.CachePushAll, "push every step, with any secret that it holds"),
 		toggle("offline", &r.Offline, "use cached downloads without checking for newer ones"),
 		text("lock", &r.Lock, "install exactly the base and packages in `FILE`; if it does not exist, write it"),
+		&cli.StringSliceFlag{Name: "secret", Usage: "hide the value of `VARIABLE` in the log and the record; may be repeated"},
+		&cli.StringSliceFlag{Name: "secret-file", Usage: "let hooks read `NAME=PATH` as $INGOT_SECRET_DIR/NAME, and keep it nowhere; may be repeated"},
 		text("root-label", &r.RootLabel, "`LABEL` of the root filesystem (default: cloudimg-rootfs)"),
 		text("mkfs-options", &r.MkfsOptions, "further `OPTIONS` for the root's mkfs, in one string"),
 		text("mkfs-journal-size", &r.JournalSize, "size of the root's journal in `MiB` (default: 64)"),
