@@ -13,6 +13,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -61,6 +63,12 @@ func Build(ctx context.Context, options Options, observe func(Event)) (*Result, 
 	}
 	announce(p, observe)
 
+	// Hooks write beside the outputs too.
+	if dir, _ := filepath.Split(p.Name); dir != "" {
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			return nil, fmt.Errorf("make the output folder: %w; choose another with -o", err)
+		}
+	}
 	work, err := workdir.Create(p.Host.WorkParent)
 	if err != nil {
 		return nil, fmt.Errorf("make a work folder: %w; set TMP_DIR to a folder that you can write", err)

@@ -13,14 +13,14 @@ import (
 func TestPlanReportsAllMistakesTogether(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	_, err := output.Plan(output.Options{
-		Name:           filepath.Join(t.TempDir(), "absent", "image"),
+		Name:           "out/",
 		Types:          []string{"qcow2", "qcow3", "aci", "vmdk", "squashfs", "docker"},
 		QemuImgOptions: "compat=9",
 		Checksum:       "sha1",
 		DockerTarget:   "demo:1",
 	})
 	wantError(t, err, `unknown output type "qcow3"`, "qcow2, raw, vhd, tar", "aci is not supported", "compat=9 is unknown",
-		"apt-get install qemu-utils", "apt-get install squashfs-tools", "apt-get install docker.io", `"sha1"`, "absent does not exist")
+		"apt-get install qemu-utils", "apt-get install squashfs-tools", "apt-get install docker.io", `"sha1"`, "lacks a file name")
 }
 
 func TestPlanRefuses(t *testing.T) {

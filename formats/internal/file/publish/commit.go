@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -70,13 +69,14 @@ func Commit(dir string, images []Image, attachments []*Draft, policy Policy) (in
 		return 0, err
 	}
 	defer folder.Close()
+	older := policy.retirement(images)
 	for _, d := range slices.Backward(attachments) {
-		if err := os.Remove(d.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return 0, err
+		if err := older.retireAttachment(d.path); err != nil {
+			return 0, fmt.Errorf("move the older build's %s aside: %w", filepath.Base(d.path), err)
 		}
 	}
 	for i, image := range images {
-		if err := policy.retire(image.Draft.path); err != nil {
+		if err := older.retireImage(image.Draft.path); err != nil {
 			return i, fmt.Errorf("move the older image aside: %w", err)
 		}
 		for _, d := range image.drafts() {
@@ -106,46 +106,6 @@ func lock(dir string) (*os.File, error) {
 	return folder, nil
 }
 
-// retire prepares for path to be replaced: an older image gets a dated name,
-// and no sidecar stays.
-func (p Policy) retire(path string) error {
-	if p.Overwrite || !exists(path) {
-		return p.eachSidecar(func(suffix string) error { return os.Remove(path + suffix) })
-	}
-	dated := p.datedName(path)
-	// A link keeps the older image in place for readers until it is replaced.
-	linked := os.Link(path, dated) == nil
-	err := p.eachSidecar(func(suffix string) error { return os.Rename(path+suffix, dated+suffix) })
-	if err == nil && !linked {
-		err = os.Rename(path, dated)
-	}
-	if err == nil {
-		p.Renamed(dated)
-	}
-	return err
-}
-
-func (p Policy) eachSidecar(act func(suffix string) error) error {
-	for _, suffix := range p.Suffixes {
-		if err := act(suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
-}
-
-// datedName takes the first free second, so that names keep their pattern and
-// their order.
-func (p Policy) datedName(path string) string {
-	extension := filepath.Ext(path)
-	for moment := p.Now; ; moment = moment.Add(time.Second) {
-		name := strings.TrimSuffix(path, extension) + moment.Format(stampLayout) + extension
-		if !exists(name) && !slices.ContainsFunc(p.Suffixes, func(s string) bool { return exists(name + s) }) {
-			return name
-		}
-	}
-}
-
 // Check reports why a file could not be published at path.
 func Check(path string, suffixes []string) error {
 	longest := 0
@@ -161,12 +121,13 @@ func Check(path string, suffixes []string) error {
 	return nil
 }
 
-// CheckFolder reports why nothing could be published in dir.
+// CheckFolder reports why nothing could be published in dir, which Create
+// makes if it is missing.
 func CheckFolder(dir string) error {
 	info, err := os.Stat(dir)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("the output folder %s does not exist; create it, or choose another with -o", dir)
+	case errors.Is(err, fs.ErrNotExist) && !exists(dir):
+		return CheckFolder(filepath.Dir(dir))
 	case err == nil && !info.IsDir():
 		err = unix.ENOTDIR
 	default:

@@ -33,9 +33,12 @@ type Draft struct {
 	hidden string // the name it has meanwhile, if any
 }
 
-// Create starts a draft of the file at path.
+// Create starts a draft of the file at path, and makes its folder.
 func Create(path string) (*Draft, error) {
 	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
 	sweep(dir)
 	fd, err := unix.Open(dir, unix.O_TMPFILE|unix.O_RDWR|unix.O_CLOEXEC, fileMode)
 	if err != nil {
