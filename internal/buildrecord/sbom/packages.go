@@ -24,8 +24,9 @@ const (
 )
 
 var (
-	// vendors has the namespaces of package URLs that are not the distribution's id.
-	vendors = map[string]string{"rhel": "redhat", "opensuse-leap": "opensuse", "opensuse-tumbleweed": "opensuse"}
+	// vendors has the namespaces of package URLs that are not trivy's name for
+	// the system. trivy drops a package that has any other.
+	vendors = map[string]string{"sles": "suse", "opensuse-leap": "opensuse", "opensuse-tumbleweed": "opensuse"}
 	// trivyFamilies has trivy's names that are not the distribution's id.
 	trivyFamilies = map[string]string{"rhel": "redhat", "almalinux": "alma", "ol": "oracle", "amzn": "amazon", "mariner": "cbl-mariner"}
 
@@ -89,7 +90,7 @@ func packageComponent(kind string, d inventory.Distribution, p inventory.Package
 	if d.Release != "" {
 		distro = id + "-" + d.Release
 	}
-	url := packageURL(kind, cmp.Or(vendors[id], id), p.Name, version,
+	url := packageURL(kind, cmp.Or(vendors[id], trivyFamilies[id], id), p.Name, version,
 		map[string]string{"arch": p.Arch, "distro": distro, "epoch": epoch, "upstream": p.Source, "rpmmod": p.Module})
 	return cdx.Component{
 		BOMRef: url, Type: cdx.ComponentTypeLibrary, Name: p.Name, Version: p.Version, PackageURL: url, Licenses: licenses(p.Licenses),
