@@ -16,6 +16,9 @@ import (
 	"github.com/ingot/ingot/internal/store/clusterstore"
 )
 
+// LeastPrecompressed is the size below which Precompress passes over a file.
+const LeastPrecompressed = placement.LargeFile
+
 // Content is the bytes of a file, with their true hash.
 type Content struct {
 	Bytes  *io.SectionReader
@@ -35,7 +38,7 @@ func Precompress(ctx context.Context, options Options, memory Memory, files iter
 	defer settings.Store.Close()
 	for file := range files {
 		entry := &tree.Entry{Size: file.Bytes.Size(), SHA256: file.SHA256}
-		if entry.Size < placement.LargeFile {
+		if entry.Size < LeastPrecompressed {
 			continue
 		}
 		alone := extent.Extent{Range: sparse.Range{Length: entry.Size}, Source: &extent.Source{File: file.Bytes}, Entry: entry}

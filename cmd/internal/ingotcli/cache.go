@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -56,7 +58,9 @@ func listCache(c *cli.Context, store *stepstore.Store) error {
 	files, steps := store.List(), []cachedStep{}
 	for _, file := range files {
 		entry := cachedStep{Step: "(damaged)", Size: file.Size, LastUsed: file.LastUsed}
-		if step, err := file.Open(); err == nil {
+		if file.HoldsClusters() {
+			entry.Key, entry.Step = strings.TrimSuffix(filepath.Base(file.Path), filepath.Ext(file.Path)), "disk clusters"
+		} else if step, err := file.Open(); err == nil {
 			entry.Key, entry.Step, entry.Seconds = step.Key, step.Step, step.Elapsed.Seconds()
 			step.Close()
 		}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/ingot/ingot/internal/store/clusterstore"
 	"github.com/ingot/ingot/internal/store/snapshot"
 )
 
@@ -100,6 +101,9 @@ func (s *Step) Diff() (*snapshot.Diff, error) {
 
 // Verify reads the whole file and checks it.
 func (f File) Verify() error {
+	if f.HoldsClusters() {
+		return clusterstore.Verify(f.Path)
+	}
 	s, err := f.Open()
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/ingot/ingot/internal/store/clusterstore"
 	"github.com/ingot/ingot/internal/store/snapshot"
 	"github.com/ingot/ingot/internal/testkit/fixture"
 )
@@ -59,6 +60,29 @@ func TestFormatOneOpensWhole(t *testing.T) {
 	fixture.Check(t, err)
 	if !reflect.DeepEqual(step.Record, recordOfOne) || !reflect.DeepEqual(*diff, diffOfOne) {
 		t.Errorf("read %+v\n%+v", step.Record, diff)
+	}
+}
+
+func TestClustersAreListedVerifiedAndPruned(t *testing.T) {
+	store := In(t.TempDir())
+	clusters := clusterstore.Open(store.ClusterDir())
+	clusters.Put(clusterstore.Key{1}, make([]byte, 1000))
+	fixture.Check(t, clusters.Commit())
+	clusters.Close()
+	fixture.Files{"draft-of-a-killed-build": "x"}.Write(t, store.ClusterDir())
+	files := store.List()
+	if len(files) != 1 || !files[0].HoldsClusters() || files[0].Size < 1000 {
+		t.Fatalf("listed %v", files)
+	}
+	fixture.Check(t, files[0].Verify())
+	fixture.Check(t, os.Truncate(files[0].Path, 999))
+	if files[0].Verify() == nil {
+		t.Error("a damaged pack passed")
+	}
+	_, err := store.Prune(998, time.Time{})
+	fixture.Check(t, err)
+	if left, _ := os.ReadDir(store.ClusterDir()); len(left) != 0 {
+		t.Errorf("prune left %v", left)
 	}
 }
 

@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ingot/ingot/internal/host/filelock"
+	"github.com/ingot/ingot/internal/store/clusterstore"
 )
 
 // Format is the version of the store's layout and files. Each version has a
@@ -60,7 +61,7 @@ func (s *Store) mkdir(name string) (string, error) {
 	return dir, os.MkdirAll(dir, 0o700)
 }
 
-// File is a stored step that has not been opened.
+// File is a stored step that has not been opened, or a pack of clusters.
 type File struct {
 	Path     string
 	Size     int64
@@ -73,7 +74,7 @@ func (s *Store) Find(key string) []File {
 	return listDir(filepath.Join(s.dir, key[:2]), key)
 }
 
-// List returns every result, the last used first.
+// List returns every result and every pack of clusters, the last used first.
 func (s *Store) List() []File {
 	var files []File
 	dirs, _ := os.ReadDir(s.dir)
@@ -87,7 +88,7 @@ func listDir(dir, prefix string) []File {
 	var files []File
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), prefix) || !strings.HasSuffix(entry.Name(), suffix) {
+		if !strings.HasPrefix(entry.Name(), prefix) || !strings.HasSuffix(entry.Name(), suffix) && !strings.HasSuffix(entry.Name(), clusterstore.Suffix) {
 			continue
 		}
 		if info, err := entry.Info(); err == nil {
@@ -101,6 +102,9 @@ func lastUsedFirst(files []File) []File {
 	slices.SortFunc(files, func(a, b File) int { return b.LastUsed.Compare(a.LastUsed) })
 	return files
 }
+
+// HoldsClusters reports whether the file is a pack of clusters, and no step.
+func (f File) HoldsClusters() bool { return strings.HasSuffix(f.Path, clusterstore.Suffix) }
 
 // MarkUsed puts the file last in line for eviction.
 func (f File) MarkUsed() { _ = os.Chtimes(f.Path, time.Time{}, time.Now()) }
@@ -118,6 +122,7 @@ func (f File) Remove() error {
 func (s *Store) Prune(limit int64, usedSince time.Time) (removed []File, err error) {
 	s.removeAbandonedDrafts()
 	s.pruneJournals(limit == 0)
+	clusterstore.RemoveAbandoned(s.ClusterDir())
 	for _, file := range s.List() {
 		if limit -= file.Size; limit < 0 || file.LastUsed.Before(usedSince) {
 			removed, err = append(removed, file), errors.Join(err, file.Remove())
