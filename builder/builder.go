@@ -12,7 +12,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,7 +22,6 @@ import (
 	"github.com/ingot/ingot/builder/internal/base/engine"
 	"github.com/ingot/ingot/builder/internal/hooks"
 	"github.com/ingot/ingot/builder/internal/plan"
-	"github.com/ingot/ingot/builder/internal/plan/describe"
 	"github.com/ingot/ingot/builder/internal/report"
 	"github.com/ingot/ingot/builder/internal/workdir"
 	"github.com/ingot/ingot/builder/internal/worker"
@@ -116,18 +114,4 @@ func withHookError(err error) error {
 		return fmt.Errorf("%w%s", (*HookError)(failure), advice)
 	}
 	return (*HookError)(failure)
-}
-
-// WritePlan prints what [Build] would do, in the format text, json, dot or
-// mermaid. It needs no privileges, runs no hook and changes nothing. Mistakes
-// come as from Build, but what only this host lacks is among the warnings.
-func WritePlan(w io.Writer, options Options, format string) (warnings []string, err error) {
-	if err := describe.CheckForm(format); err != nil {
-		return nil, err
-	}
-	outline, err := plan.Outline(options.request())
-	if err != nil {
-		return nil, err
-	}
-	return outline.Warnings, outline.Write(w, format)
 }

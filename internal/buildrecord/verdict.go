@@ -59,6 +59,8 @@ const (
 	PathChanged    CauseKind = "image-path"
 	PackageChanged CauseKind = "package"
 	ImageChanged   CauseKind = "image"
+	// EarlierStep names a step that would run first. Only a forecast has it.
+	EarlierStep CauseKind = "earlier-step"
 	// IndexChanged names a package repository, and RemoteChanged any other address.
 	IndexChanged  CauseKind = "index"
 	RemoteChanged CauseKind = "remote"
@@ -102,6 +104,7 @@ var causeTexts = map[CauseKind]string{
 	PathChanged:     "%s changed in the image",
 	PackageChanged:  "the package %s changed",
 	ImageChanged:    "the image so far changed",
+	EarlierStep:     "%s runs before it",
 	IndexChanged:    "the package index at %s changed",
 	RemoteChanged:   "%s changed",
 	Unreachable:     "%s cannot be checked for changes",

@@ -11,7 +11,7 @@ import (
 	"github.com/ingot/ingot/internal/testkit/site"
 )
 
-var seeds = flag.Uint64("seeds", 2, "how many series of random edits to try")
+var seeds = flag.Uint64("seeds", 3, "how many series of random edits to try")
 
 // actions are hook bodies; @ is a small number, so that hooks meet each other's work.
 var actions = []string{
@@ -80,22 +80,38 @@ func TestRandomEditsGiveWhatAnUncachedBuildGives(t *testing.T) {
 				"data/0": "", "pre-install.d/1-step": randomHook(random), "install.d/1-step": randomHook(random),
 				"install.d/2-step": randomHook(random), "finalise.d/2-step": randomHook(random),
 			})
-			build(s)
-			replayed := 0
-			for range 6 {
+			s.Set("FS_TYPE", []string{"ext4", "xfs", "btrfs"}[seed%3])
+			disk := func(name string, options ...string) site.Verdicts {
+				s.Build(append(options, "-n", "-o", name, "tiny", "mine")...)
+				return s.Verdicts(name)
+			}
+			disk("image")
+			for range 4 {
 				t.Log(edit(random, s))
-				for _, step := range verdicts(s).Steps {
-					if step.Cached && strings.HasSuffix(step.Name, "-step") {
-						replayed++
-					}
-				}
-				build(s, "--no-cache", "-o", "uncached")
-				if _, status := s.Try("cmp", "image.tar", "uncached.tar"); status != 0 {
-					difference, _ := s.Try("ingot", "diff", "--times", "uncached.tar", "image.tar")
+				disk("image")
+				disk("uncached", "--no-cache")
+				if _, status := s.Try("cmp", "image.qcow2", "uncached.qcow2"); status != 0 {
+					difference, _ := s.Try("ingot", "diff", "--times", "uncached.qcow2", "image.qcow2")
 					t.Fatalf("the cached build differs:\n%s", difference)
 				}
 			}
-			t.Logf("%d steps were replayed", replayed)
+			for range 2 {
+				options := harmlessChange(random, s)
+				t.Log(options)
+				v := disk("image", options...)
+				v.NoneRanInImage()
+				v.Cached("pre-install.d/01-install-bin")
+				s.Run("cmp", "image.qcow2", "uncached.qcow2")
+			}
 		})
 	}
+}
+
+// harmlessChange makes one that can affect no step, and returns options to go with it.
+func harmlessChange(random *rand.Rand, s *site.Site) []string {
+	newJob(fmt.Sprint(random.IntN(100)))(s)
+	s.Set("INGOT_CACHE_IGNORE", "MY_CI_*")
+	s.Set(fmt.Sprint("MY_CI_", random.IntN(100)), "1")
+	s.Set([]string{"OVERWRITE_OLD_IMAGE", "break"}[random.IntN(2)], "1")
+	return []string{[]string{"-x", "--offline", "--checksum", "--no-tmpfs"}[random.IntN(4)]}
 }

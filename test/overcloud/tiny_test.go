@@ -4,10 +4,11 @@ package overcloud_test
 
 import (
 	"os"
-	"regexp"
+	"path"
 	"strings"
 	"testing"
 
+	"github.com/ingot/ingot/internal/buildrecord"
 	"github.com/ingot/ingot/internal/testkit/openstack"
 	"github.com/ingot/ingot/internal/testkit/site"
 )
@@ -88,10 +89,14 @@ func TestAgentIsFoundWithTheBuilderAndCachedApart(t *testing.T) {
 	s.Run("bash", "-ec", `cp "$(type -P ingot-agent)" libexec/ingot`)
 	s.Run(build...)
 	s.Run("bash", "-ec", "echo rebuilt >>libexec/ingot/ingot-agent")
-	log = s.Run(build...)
-	site.Contains(t, log, "50-before: cached", "90-unaware: cached", "90-runs-agent: runs because ingot-agent.bin changed")
-	if rerun := regexp.MustCompile(`install\.d/\S+: runs because.*`).FindString(log); rerun != "" {
-		t.Errorf("a new agent repeated %s", rerun)
+	s.Run(build...)
+	for _, step := range s.Verdicts("image").Steps {
+		switch name := path.Base(step.Name); {
+		case name == "90-runs-agent":
+			s.Verdicts("image").Ran(step.Name, buildrecord.FileChanged, "ingot-agent.bin")
+		case name == "50-before" || name == "90-unaware" || path.Dir(step.Name) == "install.d":
+			s.Verdicts("image").Cached(step.Name)
+		}
 	}
 	s.Run("bash", "-ec", `tar -xOf image.tar --wildcards '*usr/bin/ingot-agent' | cmp - libexec/ingot/ingot-agent`)
 }

@@ -22,7 +22,6 @@ import (
 	"github.com/ingot/ingot/builder/internal/plan"
 	"github.com/ingot/ingot/builder/internal/workdir"
 	"github.com/ingot/ingot/chroot"
-	"github.com/ingot/ingot/elements"
 	"github.com/ingot/ingot/internal/buildrecord"
 	"github.com/ingot/ingot/internal/store/snapshot"
 	"github.com/ingot/ingot/internal/store/stepstore"
@@ -43,7 +42,6 @@ type Reporter interface {
 type Config struct {
 	plan.Cache
 	Sandbox *chroot.Sandbox
-	Set     *elements.Set
 	Report  Reporter
 }
 
@@ -100,7 +98,8 @@ type Outcome struct {
 }
 
 // Open starts to follow the build's tree, which must still be empty of mounts.
-func Open(config Config) (*Cache, error) {
+func Open(p *plan.Plan, sandbox *chroot.Sandbox, report Reporter) (*Cache, error) {
+	config := Config{Cache: p.Cache, Sandbox: sandbox, Report: report}
 	// A second view of the build folder shows what lies beneath later mounts.
 	const view = chroot.Dir + "/bare"
 	if err := chroot.BindBare(workdir.Build, view); err != nil {
@@ -109,6 +108,7 @@ func Open(config Config) (*Cache, error) {
 	c := &Cache{Config: config, Root: workdir.Root, store: stepstore.In(config.Cache.Dir), stale: true, harmless: map[int]bool{}}
 	var lastBuilt string
 	lastBuilt, c.history = c.store.FindHistory(c.Lineage...)
+	c.history[wholeBuild] = requestInputs(p.Env, p.Set)
 	c.journal.ID, c.earlier = rand.Text(), sync.OnceValue(func() stepstore.Journal { return c.store.Journal(lastBuilt) })
 	c.network = network.NewSession(c.Offline)
 	c.tree = &snapshot.Tracker{
@@ -116,7 +116,7 @@ func Open(config Config) (*Cache, error) {
 	}
 	c.tree.Lent.Path = hostResolvConf
 	c.tree.Lent.Content, _ = os.ReadFile(hostResolvConf)
-	c.hooks = newHooksTree(workdir.Hooks, config.Set)
+	c.hooks = newHooksTree(workdir.Hooks, p.Set)
 	return c, errors.Join(c.sharing.open(config.Cache), os.Mkdir(c.tree.Scratch, 0o700))
 }
 
@@ -134,6 +134,7 @@ func (c *Cache) Do(step Step) error {
 	}
 	c.sharing.private = c.sharing.private || !s.builtIn || s.holdCredential(s.counted())
 	if obstacle := s.obstacle(); obstacle != nil {
+		s.rememberUnwatched(obstacle)
 		return s.miss([]buildrecord.Cause{*obstacle}, s.runUnwatched)
 	}
 	if err := c.refresh(); err != nil {

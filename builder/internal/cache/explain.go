@@ -30,14 +30,18 @@ const mostCauses = 10
 func (s *subject) remember(position int, observed []stepstore.Input, obstacle *buildrecord.Cause) {
 	entry := append(slices.Clone(s.inputs), stepstore.Input{Kind: kindPosition, Name: s.journal.ID, Digest: strconv.Itoa(position)})
 	for _, input := range observed {
-		if input.Kind == kindFile || input.Kind == kindFolder {
-			entry = append(entry, stepstore.Input{Kind: kindOpened, Name: input.Name})
+		if _, fromElement := s.hooks.set.Owner(input.Name); fromElement && (input.Kind == kindFile || input.Kind == kindFolder) {
+			entry = append(entry, stepstore.Input{Kind: kindOpened, Name: input.Name, Digest: s.openedDigest(input.Name)})
 		}
 	}
 	if obstacle != nil {
 		entry = append(entry, stepstore.Input{Kind: kindObstacle, Name: obstacle.Name, Digest: string(obstacle.Kind)})
 	}
 	s.history[s.Name] = entry
+}
+
+func (s *subject) rememberUnwatched(obstacle *buildrecord.Cause) {
+	s.history[s.Name] = []stepstore.Input{{Kind: kindHook, Digest: s.hookDigest()}, {Kind: kindObstacle, Name: obstacle.Name, Digest: string(obstacle.Kind)}}
 }
 
 // lastTime returns the history's input of a kind that a step has once.
@@ -55,23 +59,14 @@ func (s *subject) failedBefore() bool {
 // explain says how a step's key differs from that of the image's last build.
 func (s *subject) explain() (causes []buildrecord.Cause) {
 	before := s.history[s.Name]
-	if len(before) == 0 {
+	if s.lastTime(kindPosition).Kind == "" {
 		return []buildrecord.Cause{{Kind: buildrecord.FirstRun}}
 	}
 	if s.failedBefore() {
 		causes = append(causes, buildrecord.Cause{Kind: buildrecord.FailedBefore})
 	}
-	times := map[stepstore.Input]int{}
-	both := slices.Concat(s.inputs, before)
-	for _, input := range both {
-		times[input]++
-	}
-	for _, input := range both {
-		cause := buildrecord.Cause{Kind: causeKinds[input.Kind], Name: input.Name}
-		if times[input] == 1 && cause.Kind != "" && !slices.Contains(causes, cause) && len(causes) < 2*mostCauses {
-			causes = append(causes, cause)
-		}
-	}
+	causes = append(causes, differences(before, s.inputs)...)
+	causes = causes[:min(len(causes), 2*mostCauses)]
 	switch i := slices.Index(causes, buildrecord.Cause{Kind: buildrecord.ImageChanged}); {
 	case slices.Contains(causes, buildrecord.Cause{Kind: buildrecord.IngotChanged}):
 		return []buildrecord.Cause{{Kind: buildrecord.IngotChanged}}
@@ -82,6 +77,21 @@ func (s *subject) explain() (causes []buildrecord.Cause) {
 	case len(causes) == 0:
 		obstacle := s.lastTime(kindObstacle)
 		return []buildrecord.Cause{{Kind: cmp.Or(buildrecord.CauseKind(obstacle.Digest), buildrecord.Evicted), Name: obstacle.Name}}
+	}
+	return causes
+}
+
+// differences names the inputs that only one of two lists has, or that have another digest.
+func differences(before, now []stepstore.Input) (causes []buildrecord.Cause) {
+	times, named := map[stepstore.Input]int{}, map[buildrecord.Cause]bool{}
+	both := slices.Concat(now, before)
+	for _, input := range both {
+		times[input]++
+	}
+	for _, input := range both {
+		if cause := (buildrecord.Cause{Kind: causeKinds[input.Kind], Name: input.Name}); times[input] == 1 && cause.Kind != "" && !named[cause] {
+			causes, named[cause] = append(causes, cause), true
+		}
 	}
 	return causes
 }

@@ -48,8 +48,9 @@ type hooksTree struct {
 	set   *elements.Set
 	stale bool
 	files []*hooksFile
-	// texts are the files that have been read since the last refresh.
-	texts map[string]*hooksText
+	// texts and digests are of the files that have been read since the last refresh.
+	digests map[string]string
+	texts   map[string]*hooksText
 	// parsed is by name and text.
 	parsed map[[2]string]code
 	watcher
@@ -63,7 +64,7 @@ func (h *hooksTree) refresh() error {
 	if !h.stale {
 		return nil
 	}
-	h.stale, h.files, h.texts = false, nil, map[string]*hooksText{}
+	h.stale, h.files, h.texts, h.digests = false, nil, map[string]*hooksText{}, map[string]string{}
 	return filepath.WalkDir(h.dir, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -104,6 +105,13 @@ func (h *hooksTree) listed(include func(*hooksFile) bool, withSizes bool) (input
 
 // contentDigest covers a file's mode and bytes; it is empty if there is none.
 func (h *hooksTree) contentDigest(name string) string {
+	if _, known := h.digests[name]; !known {
+		h.digests[name] = h.hashFile(name)
+	}
+	return h.digests[name]
+}
+
+func (h *hooksTree) hashFile(name string) string {
 	info, err := os.Stat(filepath.Join(h.dir, name))
 	if err != nil || !info.Mode().IsRegular() {
 		return ""

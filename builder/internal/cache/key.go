@@ -64,7 +64,7 @@ func (f *facts) keyInputs() []stepstore.Input {
 		inputs = append(inputs, stepstore.Input{Kind: kind, Name: name, Digest: digest(value...)})
 	}
 	add(kindIngot, "", f.ingot, f.InImage)
-	add(kindHook, "", f.Name, f.text)
+	inputs = append(inputs, stepstore.Input{Kind: kindHook, Digest: f.hookDigest()})
 	add(kindUmask, "", f.Umask, f.Dir)
 	add(kindSource, "", f.source)
 	for _, name := range f.counted() {
@@ -81,6 +81,8 @@ func (f *facts) keyInputs() []stepstore.Input {
 	add(kindImage, "", f.image)
 	return inputs
 }
+
+func (f *facts) hookDigest() string { return digest(f.Name, f.text) }
 
 // counted returns the variables that are part of the key, of those that are set.
 func (f *facts) counted() []string {

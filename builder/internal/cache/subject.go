@@ -67,17 +67,25 @@ func (f *facts) isSet(variable string) bool {
 	return set
 }
 
-// obstacle says why the step cannot be replayed, if anything does.
-func (s *subject) obstacle() *buildrecord.Cause {
+// declaredObstacle says why a step of this kind is never replayed, if it is not.
+func (s *subject) declaredObstacle() *buildrecord.Cause {
 	switch {
 	case s.notes.Never:
 		return &buildrecord.Cause{Kind: buildrecord.DeclaredSo}
-	case s.InImage, s.notes.Files != nil:
-	case !s.builtIn:
-		return &buildrecord.Cause{Kind: buildrecord.OnHost}
-	case !s.notes.Ask:
+	case s.InImage, s.notes.Files != nil, s.builtIn && s.notes.Ask:
+		return nil
+	case s.builtIn:
 		return &buildrecord.Cause{Kind: buildrecord.AlwaysRuns}
-	default:
+	}
+	return &buildrecord.Cause{Kind: buildrecord.OnHost}
+}
+
+// obstacle says why the step cannot be replayed now, if anything does.
+func (s *subject) obstacle() *buildrecord.Cause {
+	if obstacle := s.declaredObstacle(); obstacle != nil {
+		return obstacle
+	}
+	if s.builtIn && s.notes.Ask {
 		var err error
 		if s.source, err = s.Ask("--print-key"); err != nil || s.source == "" {
 			return &buildrecord.Cause{Kind: buildrecord.SourceUnseen}

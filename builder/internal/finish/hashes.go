@@ -1,6 +1,10 @@
 package finish
 
 import (
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/ingot/ingot/builder/internal/finish/normalise"
 	"github.com/ingot/ingot/formats/tree"
 	"github.com/ingot/ingot/internal/host/parallel"
 	"github.com/ingot/ingot/internal/store/snapshot"
@@ -29,4 +33,22 @@ func hashTheRest(files *tree.Tree) error {
 		}
 	}
 	return err
+}
+
+// Fingerprint identifies an unfinished image by the files that will last, so it
+// is the same for any two builds that end with the same bytes.
+func Fingerprint(files *tree.Tree) ([sha256.Size]byte, error) {
+	lasting := &tree.Tree{Dir: files.Dir}
+	for _, e := range files.Entries {
+		if normalise.Lasts(e.Path) {
+			e.HardLink = ""
+			lasting.Entries = append(lasting.Entries, e)
+		}
+	}
+	err := hashTheRest(lasting)
+	sum := sha256.New()
+	for _, e := range lasting.Entries {
+		fmt.Fprintf(sum, "%q %d %o %d %d %d %q %x\n", e.Path, e.Type, e.Mode, e.UID, e.GID, e.Size, e.Target, e.SHA256)
+	}
+	return [sha256.Size]byte(sum.Sum(nil)), err
 }

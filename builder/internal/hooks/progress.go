@@ -4,13 +4,14 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/ingot/ingot/internal/fetch/download"
 )
 
 // progressVariable asks Ingot's own tools to print progress lines.
 const progressVariable = "INGOT_PROGRESS"
 
 var (
-	ownProgress = regexp.MustCompile(`^ingot-progress (\d+) (-?\d+) (.*)$`)
 	// Reading apt's ordinary output gives a bar to any hook that calls it.
 	aptTotal = regexp.MustCompile(`^Need to get ([\d.,]+) ([kMG]?B)`)
 	aptItem  = regexp.MustCompile(`^Get:\d+ .*\[([\d.,]+) ([kMG]?B)\]$`)
@@ -23,10 +24,8 @@ type progressParser struct{ done, total int64 }
 // parse reports any progress in line, and whether that is all the line is for.
 func (p *progressParser) parse(line string, report Reporter) (consumed bool) {
 	const label = "packages"
-	if match := ownProgress.FindStringSubmatch(line); match != nil {
-		done, _ := strconv.ParseInt(match[1], 10, 64)
-		total, _ := strconv.ParseInt(match[2], 10, 64)
-		report.Progress(match[3], done, total)
+	if own, isReport := download.ReadReport(line); isReport {
+		report.Progress(own.Label, own.Done, own.Total)
 		return true
 	}
 	if match := aptTotal.FindStringSubmatch(line); match != nil {

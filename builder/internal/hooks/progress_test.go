@@ -12,7 +12,7 @@ Need to get 1,500 kB of archives.
 Get:1 http://mirror/debian bookworm/main amd64 less amd64 590 [500 kB]
 Get:2 http://mirror/debian bookworm/main amd64 nano amd64 7.2 [1,000 kB]
 Fetched 1,500 kB in 0s (9 MB/s)
-ingot-progress 1 2 base image`
+` + "\x1e" + `{"label":"base image","done":1,"total":2}`
 
 type progressLog struct {
 	Reporter
@@ -46,7 +46,7 @@ func FuzzProgress(f *testing.F) {
 	f.Add(aptOutput)
 	f.Fuzz(func(t *testing.T, output string) {
 		_, logged := readProgress(output)
-		if !strings.Contains(output, "ingot-progress ") && strings.Join(logged, "\n") != output {
+		if !strings.Contains(output, "\x1e") && strings.Join(logged, "\n") != output {
 			t.Errorf("the log has only %q", logged)
 		}
 	})

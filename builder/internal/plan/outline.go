@@ -17,14 +17,27 @@ import (
 	"github.com/ingot/ingot/elements"
 )
 
-// Outline describes what a build would do. Mistakes come as from Make, but what
-// only this host lacks is among the outline's warnings.
-func Outline(request Request) (*describe.Outline, error) {
+// Preview is a plan that is only looked at.
+type Preview struct {
+	Plan    *Plan
+	Outline *describe.Outline
+	// Lookup returns what hooks would find in a variable, if that can be known.
+	Lookup func(name string) (value string, known bool)
+}
+
+// MakePreview reports mistakes as Make does, but what only this host lacks is
+// among the warnings.
+func MakePreview(request Request) (*Preview, error) {
 	p := planImage(request)
 	if err := p.excuseHost(); err != nil {
 		return nil, err
 	}
-	return p.outline()
+	env, err := p.guessEnvironment(p.ownedHooks(p.Set.EnvironmentFiles()))
+	if err != nil {
+		return nil, err
+	}
+	outline, err := p.outline(env)
+	return &Preview{Plan: p.Plan, Outline: outline, Lookup: env.Lookup}, err
 }
 
 // excuseHost turns the problems that another host would not have into
@@ -45,17 +58,12 @@ func (p *planner) excuseHost() error {
 	return mistakes.ErrorOrNil()
 }
 
-func (p *planner) outline() (*describe.Outline, error) {
-	environment := p.ownedHooks(p.Set.EnvironmentFiles())
-	env, err := p.guessEnvironment(environment)
-	if err != nil {
-		return nil, err
-	}
+func (p *planner) outline(env *envguess.Shell) (*describe.Outline, error) {
 	o := &describe.Outline{
 		Format: describe.Format, Name: p.Name, Arch: p.Arch, Types: p.Outputs.Types,
 		Distro: env.Get("DISTRO_NAME"), Release: env.Get("DIB_RELEASE"),
 		Elements:    describe.OfElements(p.catalog, p.members(), p.named, p.Requested),
-		Environment: environment,
+		Environment: p.ownedHooks(p.Set.EnvironmentFiles()),
 		Packages:    []describe.Package{},
 		Layout:      describe.OfLayout(p.Disk.Layout, p.Disk.Sizing.ImageBytes),
 		Warnings:    append([]string{}, p.Warnings...),

@@ -54,7 +54,7 @@ func TestThePlanReachesTheWorkerWhole(t *testing.T) {
 		got.Disk.Layout.Fstab() != sent.Disk.Layout.Fstab() {
 		t.Errorf("sent %+v, got %+v", sent, got)
 	}
-	for _, hook := range []string{"root.d/10-os", "pre-install.d/01-install-bin"} {
+	for _, hook := range []string{"root.d/10-os", "pre-install.d/03-baseline-tools"} {
 		owner, _ := got.Set.Owner(hook)
 		_, err := fs.Stat(owner.FS, hook)
 		fixture.Check(t, err)

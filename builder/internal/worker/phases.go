@@ -16,7 +16,6 @@ import (
 	"github.com/ingot/ingot/builder/internal/workdir"
 	"github.com/ingot/ingot/chroot"
 	"github.com/ingot/ingot/elements"
-	"github.com/ingot/ingot/formats/tree"
 )
 
 // run takes the plan from an empty folder to published files.
@@ -99,11 +98,11 @@ func (b *build) install() error {
 // measure is where upstream makes the disk. Here the tree stays a directory,
 // and later hooks learn what the disk will be.
 func (b *build) measure() error {
-	if err := b.chooseIDs(); err != nil {
+	t, err := b.list()
+	if err != nil {
 		return err
 	}
-	t, err := tree.Scan(workdir.Root)
-	if err != nil {
+	if err := b.chooseIDs(t); err != nil {
 		return err
 	}
 	b.reportSizes(t)

@@ -19,6 +19,16 @@ func (b *build) steadyVariables() error {
 	if !b.plan.Reproducible {
 		return nil
 	}
+	b.env = b.env.With(environ.Env{
+		"DIB_ENV": b.steadySettings().Declare(), "DIB_ARGS": b.report.Secrets.Apply(b.plan.Call.ContentArgs), "TZ": "UTC",
+	})
+	b.env.SetDefault("PERL_HASH_SEED", "0")
+	b.env.SetDefault("PYTHONHASHSEED", "0")
+	return nil
+}
+
+// steadySettings is the caller's DIB_ variables, without what differs between callers.
+func (b *build) steadySettings() environ.Env {
 	settings := b.initialSettings()
 	for name, value := range settings {
 		if runSetting.MatchString(name) {
@@ -27,10 +37,5 @@ func (b *build) steadyVariables() error {
 			settings[name] = "(a path)"
 		}
 	}
-	b.env = b.env.With(environ.Env{
-		"DIB_ENV": settings.Declare(), "DIB_ARGS": b.report.Secrets.Apply(b.plan.Call.ContentArgs), "TZ": "UTC",
-	})
-	b.env.SetDefault("PERL_HASH_SEED", "0")
-	b.env.SetDefault("PYTHONHASHSEED", "0")
-	return nil
+	return settings
 }

@@ -120,7 +120,7 @@ func (b *build) openCache() (err error) {
 	if b.plan.Cache.Off {
 		return nil
 	}
-	b.cache, err = cache.Open(cache.Config{Cache: b.plan.Cache, Sandbox: b.sandbox, Set: b.plan.Set, Report: b.report})
+	b.cache, err = cache.Open(b.plan, b.sandbox, b.report)
 	return err
 }
 

@@ -22,12 +22,17 @@ func planCommand() *cli.Command {
 		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "format", Value: "text", Usage: "print as `FORMAT`: text, json, dot (Graphviz) or mermaid"},
 			&cli.BoolFlag{Name: "json", Usage: "short for --format json"},
+			&cli.BoolFlag{Name: "why", Usage: "say instead which steps would come from the cache, and why the others would run"},
 			&cli.BoolFlag{Name: "ramdisk", Usage: "plan as ramdisk-image-create"},
 		}, buildFlags...),
 		Action: func(c *cli.Context) error {
 			options := buildOptions(c)
 			options.Ramdisk = c.Bool("ramdisk")
-			warnings, err := builder.WritePlan(c.App.Writer, options, planFormat(c))
+			write := builder.WritePlan
+			if c.Bool("why") {
+				write = builder.WriteForecast
+			}
+			warnings, err := write(c.App.Writer, options, planFormat(c))
 			for _, warning := range warnings {
 				fmt.Fprintln(c.App.ErrWriter, "WARNING:", warning)
 			}

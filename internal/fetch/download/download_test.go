@@ -214,7 +214,7 @@ func TestFileURLs(t *testing.T) {
 }
 
 func TestProgressLines(t *testing.T) {
-	for setting, want := range map[string]string{"": "", "1": "ingot-progress 3 3 a b\n"} {
+	for setting, want := range map[string]string{"": "", "1": "\x1e" + `{"label":"a\nb","done":3,"total":3}` + "\n"} {
 		t.Setenv("INGOT_PROGRESS", setting)
 		var out strings.Builder
 		m := &mirror{content: "one"}

@@ -1,9 +1,13 @@
 package snapshot
 
 import (
+	"bytes"
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash"
+	"hash/crc32"
 	"io"
 	"os"
 	"sync"
@@ -27,6 +31,10 @@ type Content struct {
 	Sparse  bool
 	Extents []Extent
 	Offset  int64
+	// Check is the CRC-32C of what the pack holds. It finds damage ten times as
+	// fast as Hash, which older packs rely on.
+	Check    uint32
+	HasCheck bool
 }
 
 func (c *Content) extents() []Extent {
@@ -68,7 +76,8 @@ func (p *Pack) Add(file *os.File) (Content, error) {
 		}
 		c.Offset = p.size.Add(length) - length
 	}
-	c.Hash, err = c.transfer(func(chunk []byte, inFile, inPack int64) error {
+	hash, check := c.newHash(), crc32.New(castagnoli)
+	err = c.transfer(io.MultiWriter(hash, check), func(chunk []byte, inFile, inPack int64) error {
 		if _, err := file.ReadAt(chunk, inFile); err != nil {
 			return fmt.Errorf("read %s: %w", file.Name(), err)
 		}
@@ -79,7 +88,18 @@ func (p *Pack) Add(file *os.File) (Content, error) {
 		}
 		return nil
 	})
+	c.Hash, c.Check, c.HasCheck = Hash(hash.Sum(nil)), check.Sum32(), true
 	return c, err
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func (c *Content) newHash() hash.Hash {
+	sum := sha256.New()
+	if c.Sparse {
+		fmt.Fprintln(sum, c.Size, c.Extents)
+	}
+	return sum
 }
 
 func measure(file *os.File) (Content, error) {
@@ -106,9 +126,14 @@ func measure(file *os.File) (Content, error) {
 	return c, nil
 }
 
-// Extract checks the content and copies it to an empty file, which may be nil.
+// Extract checks the content and copies it to an empty file. Without a file, it
+// checks by the hash.
 func (c *Content) Extract(pack io.ReaderAt, file *os.File) error {
-	hash, err := c.transfer(func(chunk []byte, inFile, inPack int64) error {
+	sum, want := hash.Hash(crc32.New(castagnoli)), binary.BigEndian.AppendUint32(nil, c.Check)
+	if file == nil || !c.HasCheck {
+		sum, want = c.newHash(), c.Hash[:]
+	}
+	err := c.transfer(sum, func(chunk []byte, inFile, inPack int64) error {
 		if _, err := pack.ReadAt(chunk, inPack); err != nil {
 			return fmt.Errorf("%w: %w", ErrDamaged, err)
 		}
@@ -121,7 +146,7 @@ func (c *Content) Extract(pack io.ReaderAt, file *os.File) error {
 	switch {
 	case err != nil:
 		return err
-	case hash != c.Hash:
+	case !bytes.Equal(sum.Sum(nil), want):
 		return ErrDamaged
 	case c.Sparse && file != nil:
 		return file.Truncate(c.Size)
@@ -131,25 +156,22 @@ func (c *Content) Extract(pack io.ReaderAt, file *os.File) error {
 
 var buffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
 
-// transfer has move fill each chunk in turn, and hashes them.
-func (c *Content) transfer(move func(chunk []byte, inFile, inPack int64) error) (Hash, error) {
+// transfer has move fill each chunk in turn, and writes them to sum.
+func (c *Content) transfer(sum io.Writer, move func(chunk []byte, inFile, inPack int64) error) error {
 	buffer := buffers.Get().(*[256 << 10]byte)
 	defer buffers.Put(buffer)
-	hash, inPack := sha256.New(), c.Offset
-	if c.Sparse {
-		fmt.Fprintln(hash, c.Size, c.Extents)
-	}
+	inPack := c.Offset
 	for _, extent := range c.extents() {
 		for done := int64(0); done < extent.Length; {
 			chunk := buffer[:min(int64(len(buffer)), extent.Length-done)]
 			if err := move(chunk, extent.Offset+done, inPack); err != nil {
-				return Hash{}, err
+				return err
 			}
-			hash.Write(chunk)
+			_, _ = sum.Write(chunk)
 			done, inPack = done+int64(len(chunk)), inPack+int64(len(chunk))
 		}
 	}
-	return Hash(hash.Sum(nil)), nil
+	return nil
 }
 
 // Describe hashes the regular file at path.
