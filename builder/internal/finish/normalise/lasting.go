@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // passing are the places, besides those that this package empties, where a build
@@ -16,7 +17,13 @@ var passing = []string{
 	"/etc/machine-id", "/etc/resolv.conf*", "/etc/hosts", "/etc/hostname", "/etc/*shadow*", "/etc/dib-manifests",
 }
 
-var passingPatterns = slices.Concat(passing, identifying, leftovers)
+var passingPatterns = sync.OnceValue(func() []string {
+	patterns := slices.Concat(passing, identifying, leftovers)
+	for _, key := range packageKeys {
+		patterns = append(append(patterns, key.file), key.companions...)
+	}
+	return patterns
+})
 
 // Lasts reports whether a file of an unfinished image can be expected to be
 // the same in the finished one. Python's bytecode cannot: it holds a time.
@@ -24,7 +31,7 @@ func Lasts(name string) bool {
 	if strings.HasSuffix(name, ".pyc") || strings.HasSuffix(name, ".pyo") {
 		return false
 	}
-	return !slices.ContainsFunc(passingPatterns, func(pattern string) bool {
+	return !slices.ContainsFunc(passingPatterns(), func(pattern string) bool {
 		fixed, _, _ := strings.Cut(pattern, "*")
 		fixed, _, _ = strings.Cut(fixed, "[")
 		for at := name; strings.HasPrefix(at, fixed); at = path.Dir(at) {
