@@ -20,15 +20,16 @@ const upstream = "/usr/bin/disk-image-create"
 
 func prepare(s *site.Site) *site.Site {
 	s.Set("DIB_RELEASE", "bookworm")
-	writeSmall(s, "first")
+	writeSmall(s, 1)
 	return s
 }
 
-func writeSmall(s *site.Site, note string) {
+// writeSmall writes an element whose last hook makes this many files.
+func writeSmall(s *site.Site, files int) {
 	s.Element("small", site.Files{
 		"element-deps":            "package-installs\n",
 		"package-installs.yaml":   "less:\n",
-		"post-install.d/50-small": site.Hook("echo " + note + " >/etc/small"),
+		"post-install.d/50-small": site.Hook(fmt.Sprintf("for i in {1..%d}; do echo $i >/etc/small-$i; done", files)),
 	})
 }
 
@@ -67,7 +68,7 @@ func BenchmarkAgainstUpstream(b *testing.B) {
 	}
 	ours := prepare(site.New(b))
 	measure("cold", coldBaseline, ours)
-	writeSmall(ours, "edited")
+	writeSmall(ours, 2)
 	measure("edited", warmBaseline, ours)
 	measure("unchanged", warmBaseline, ours)
 
@@ -77,4 +78,10 @@ func BenchmarkAgainstUpstream(b *testing.B) {
 	}
 	measure("unchanged-and-push", warmBaseline, ours, "--cache-to", server.Host+"/cache")
 	measure("fresh-runner", coldBaseline, fresh, "--cache-from", server.Host+"/cache")
+
+	// The peer needs partitions on loop devices for this, so its time is that without.
+	bootable := []string{"vm", "block-device-efi"}
+	measure("vm-after-the-plain-image", coldBaseline, ours, bootable...)
+	writeSmall(ours, 3)
+	measure("vm-edited", warmBaseline, ours, bootable...)
 }

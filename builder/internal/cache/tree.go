@@ -55,7 +55,10 @@ func (c *Cache) List() (files *tree.Tree, digest string, err error) {
 		return nil, "", err
 	}
 	for i := range files.Entries {
-		files.Entries[i].SHA256, _ = c.tree.ContentHash(files.Entries[i].Path)
+		// To the cache, a device node is an empty file.
+		if e := &files.Entries[i]; e.Type == tree.Regular {
+			e.SHA256, _ = c.tree.ContentHash(e.Path)
+		}
 	}
 	return files, digest, nil
 }
