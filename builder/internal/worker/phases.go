@@ -52,7 +52,7 @@ func inOrder(steps ...func() error) error {
 // phase returns the named phase with the variables as they stand.
 func (b *build) phase(name string) hooks.Phase {
 	index := slices.IndexFunc(elements.Phases, func(p elements.Phase) bool { return p.Name == name })
-	phase := hooks.Phase{Phase: elements.Phases[index], Env: b.env}
+	phase := hooks.Phase{Phase: elements.Phases[index], Env: b.env, BeforeHook: b.coverGRUB}
 	if name == "root" || name == "cleanup" {
 		phase.Env = b.env.With(environ.Env{"TARGET_ROOT": workdir.Root})
 	}
@@ -60,8 +60,14 @@ func (b *build) phase(name string) hooks.Phase {
 }
 
 func (b *build) makeBase() error {
+	b.shims = grub.Shims{Root: root}
 	phase := b.phase("root")
-	phase.BeforeHook = func() (bool, error) { return false, root.CheckTopFolders() }
+	phase.BeforeHook = func() (bool, error) {
+		if err := root.CheckTopFolders(); err != nil {
+			return false, err
+		}
+		return b.coverGRUB()
+	}
 	if err := b.runner.Run(phase); err != nil {
 		return err
 	}
@@ -125,6 +131,7 @@ func (b *build) measure() error {
 
 func (b *build) runBlockDevicePhase() error {
 	phase := b.phase("block-device")
+	phase.BeforeHook = nil // The image is elsewhere meanwhile.
 	phase.CheckOutput = func(lastLines []string) error {
 		if slices.ContainsFunc(lastLines, func(line string) bool { return strings.HasPrefix(line, "IMAGE_BLOCK_DEVICE=") }) {
 			return fmt.Errorf("it made a block device of its own, which a build without devices cannot fill; describe the disk in %s", plan.LayoutVariable)
@@ -143,15 +150,13 @@ func (b *build) finalise() error {
 	if err := b.mountKernel(); err != nil {
 		return err
 	}
-	standIns := &grub.StandIns{Root: root, Layout: b.layout, Run: b.runInImage}
+	b.shims.Layout = b.layout
 	for _, name := range []string{"pre-finalise", "finalise"} {
-		phase := b.phase(name)
-		phase.BeforeHook = standIns.Cover
-		if err := b.runner.Run(phase); err != nil {
+		if err := b.runner.Run(b.phase(name)); err != nil {
 			return err
 		}
 	}
-	return standIns.Uncover()
+	return nil
 }
 
 // runInImageTo runs a command of the builder's own in the image.
@@ -160,13 +165,3 @@ func (b *build) runInImageTo(output *os.File, args ...string) (status int, err e
 		Root: workdir.Root, Args: args, Env: []string{"PATH=" + chroot.SystemPath, "LC_ALL=C"}, Umask: buildUmask, Output: output,
 	})
 }
-
-func (b *build) runInImage(args ...string) error {
-	status, err := b.runInImageTo(b.runner.Output.File(), args...)
-	if lastLines := b.runner.Output.Drain(); status != 0 {
-		return fmt.Errorf("%s failed with status %d: %s", args[0], status, strings.Join(lastLines, "\n"))
-	}
-	return err
-}
-
-func (b *build) cleanUp() error { return b.runner.Run(b.phase("cleanup")) }

@@ -13,6 +13,7 @@ import (
 	"github.com/ingot/ingot/builder/internal/cache"
 	"github.com/ingot/ingot/builder/internal/environ"
 	"github.com/ingot/ingot/builder/internal/finish"
+	"github.com/ingot/ingot/builder/internal/finish/grub"
 	"github.com/ingot/ingot/builder/internal/hooks"
 	"github.com/ingot/ingot/builder/internal/hooks/shelllib"
 	"github.com/ingot/ingot/builder/internal/lend"
@@ -49,6 +50,7 @@ type build struct {
 	idSeed      [32]byte
 	packages    finish.Packages
 	treeDigest  string
+	shims       grub.Shims
 	callerUmask int
 	started     time.Time
 }

@@ -69,15 +69,9 @@ type Shims struct {
 	// the same answers in every build, so that images share their cached steps.
 	Layout *layout.Layout
 
-	// Run is unused.
-	Run func(args ...string) error
-
 	// made is the folders that the image lacked.
 	made []string
 }
-
-// StandIns is the name by which the builder knows Shims.
-type StandIns = Shims
 
 // Cover puts the shims in place, and reports whether it changed the image. Call
 // it again whenever packages may have been installed.
