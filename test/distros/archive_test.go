@@ -67,3 +67,10 @@ func TestADebianContainerWithoutAptBuildsIfNoPackageIsAskedFor(t *testing.T) {
 	site.Contains(t, s.ReadTar("image.tar")["/report"].Content, "debian trixie")
 	site.Contains(t, mustFail(t, s, "-t", "tar", "-p", "hello", "container"), "has no apt to install or remove hello")
 }
+
+func TestALocalImageIsNotIgnoredInSilence(t *testing.T) {
+	t.Parallel()
+	s := site.New(t)
+	s.Set("DIB_LOCAL_IMAGE", "base.qcow2")
+	site.Contains(t, s.Run("ingot", "plan", "debian"), "DIB_LOCAL_IMAGE is ignored")
+}

@@ -74,6 +74,8 @@ func TestTableMatchesTheLibrary(t *testing.T) {
 			fault = "docs/library.md has a row for it, and elements/upstream.tsv has none"
 		case shipped && r.state == notShipped:
 			fault = "docs/library.md says that it is not shipped, and elements/library has it"
+		case !shipped && r.state != notShipped:
+			fault = "docs/library.md says that it is shipped, and elements/library lacks it"
 		case (r.state == notShipped) == (text == ""):
 			fault = "elements/upstream.tsv must have advice if, and only if, it is not shipped"
 		case text != "" && r.note != text:

@@ -27,6 +27,7 @@ func (p *planner) resolveElements() {
 	if p.Set != nil {
 		p.warn(p.Set.Warnings...)
 		p.warn(misspelt.Warnings(p.Call.Env, p.Set.Elements, ignored.Knows)...)
+		p.warnOfIgnoredVariables()
 	}
 }
 
