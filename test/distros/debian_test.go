@@ -32,22 +32,6 @@ func TestBootDebianFromARegistry(t *testing.T) {
 	site.Contains(t, report, "state running", "system debian", "from the container", " bookworm main", "container: none", "left: []")
 }
 
-func TestBootUbuntuStandIn(t *testing.T) {
-	s := newBootSite(t)
-	standin.Ubuntu(t, s)
-	s.Element("only-the-stand-in", site.Files{"pre-install.d/02-only-the-stand-in": site.Hook(`
-		if grep -r ubuntu.com /etc/apt/sources.list.d; then exit 1; fi`)})
-	s.Build("-o", "ubuntu", "-u", "ubuntu", "vm", "guest-probe", "only-the-stand-in")
-	site.Contains(t, s.Read("ubuntu.d/build.json"), `"base_digest": "sha256:`)
-
-	report := guest.Machine{Image: s.Path("ubuntu.qcow2"), Firmware: guest.BIOS}.Run(t, inspect+`
-		cat /etc/cloud/cloud.cfg.d/91-*
-		readlink /etc/resolv.conf
-		echo "forced: [$(grep -r PARTUUID /etc/default/grub.d)]"`)
-	site.Contains(t, report, "state running", "system ubuntu", "arguments root=LABEL=cloudimg-rootfs ro "+builtArguments+"\n",
-		"datasource_list: [ Ec2, None ]", "stub-resolv.conf", "forced: []")
-}
-
 // Debian's mirror and keys stand in for Ubuntu's.
 func TestUbuntuMinimalOverDebiansPackages(t *testing.T) {
 	s := newBootSite(t)

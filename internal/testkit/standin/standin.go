@@ -25,11 +25,8 @@ import (
 	"github.com/ingot/ingot/internal/testkit/site"
 )
 
-// The releases that the stand-ins claim to be: the elements' defaults.
-const (
-	FedoraRelease = "45"
-	UbuntuRelease = "resolute"
-)
+// FedoraRelease is the release that the imitation claims to be: the element's default.
+const FedoraRelease = "45"
 
 // generation names the cache's folder. Raise it when the scripts would make
 // something else than before.
@@ -37,15 +34,6 @@ const generation = "1"
 
 //go:embed scripts
 var scripts embed.FS
-
-// Ubuntu makes the site's builds of the ubuntu element use the stand-in, whose
-// repository has a kernel and GRUB for BIOS.
-func Ubuntu(t testing.TB, s *site.Site) {
-	t.Helper()
-	runScript(t, s, "ubuntu", UbuntuRelease)
-	serve(t, s, filepath.Join(cacheDir(s), "ubuntu-images"), filepath.Join(cacheDir(s), "ubuntu-mirror"))
-	s.Set("DIB_RELEASE", UbuntuRelease)
-}
 
 // DebianRoot returns a tar file of a real, minimal Debian bookworm.
 func DebianRoot(t testing.TB, s *site.Site) string {

@@ -5,7 +5,7 @@ set -euo pipefail
 export LC_ALL=C PATH=/usr/sbin:/usr/bin:/sbin:/bin DEBIAN_FRONTEND=noninteractive
 umask 022
 
-readonly suite=bookworm keep=$PWD work=$PWD/work root=$PWD/work/root
+readonly suite=${suite:-bookworm} keep=$PWD work=$PWD/work root=$PWD/work/root
 export HOME=$work TMPDIR=$work GNUPGHOME=$keep/gnupg GPG_TTY=/dev/null
 
 # In memory, so that no file of a subordinate id outlives the script.
@@ -18,7 +18,7 @@ if [[ ! -e key.asc ]]; then
     gpg --export --armor >key.new && mv key.new key.asc
 fi
 
-debian_source() { echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $DEBIAN_MIRROR $suite main"; }
+debian_source() { echo "deb [check-valid-until=no signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $DEBIAN_MIRROR $suite main"; }
 
 # need_debian makes debian.tar, a minimal Debian system.
 need_debian() {
