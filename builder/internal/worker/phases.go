@@ -165,3 +165,11 @@ func (b *build) runInImageTo(output *os.File, args ...string) (status int, err e
 		Root: workdir.Root, Args: args, Env: []string{"PATH=" + chroot.SystemPath, "LC_ALL=C"}, Umask: buildUmask, Output: output,
 	})
 }
+
+func (b *build) runInImage(args ...string) error {
+	status, err := b.runInImageTo(b.runner.Output.File(), args...)
+	if lastLines := b.runner.Output.Drain(); status != 0 {
+		return fmt.Errorf("%s failed with status %d: %s", args[0], status, strings.Join(lastLines, "\n"))
+	}
+	return err
+}
