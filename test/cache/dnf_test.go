@@ -24,7 +24,7 @@ func TestDnf5RunsAgainOnlyIfARepositoryHasChanged(t *testing.T) {
 
 	mirror.Publish(standin.RPM{Name: "greeter", Version: "2"})
 	report, _ := s.Try("ingot", "outdated", "image")
-	t.Log(report)
+	site.Contains(t, report, "greeter (noarch)  1-1  -> 2-1")
 	steps := build().Steps
 	if i := slices.IndexFunc(steps, func(step buildrecord.Step) bool { return step.InImage && !step.Cached }); i < 0 || steps[i].Causes[0].Kind != buildrecord.IndexChanged {
 		t.Errorf("the update is not the cause: %+v", steps)

@@ -57,9 +57,7 @@ var silence = retry.Policy{Stall: 10 * time.Second}
 
 // Do sends a GET, and passes the answer to read, whatever its status.
 func (c *Client) Do(ctx context.Context, address string, read func(*http.Response) error) error {
-	transport := &http.Transport{Proxy: c.proxy, DialContext: c.dial, DisableCompression: true, TLSClientConfig: c.tlsConfig()}
-	defer transport.CloseIdleConnections()
-	client := http.Client{Transport: transport}
+	client := http.Client{Transport: (*transport)(c)}
 	if c.NoRedirects {
 		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	}
@@ -86,6 +84,19 @@ func (c *Client) Do(ctx context.Context, address string, read func(*http.Respons
 		response.Body = watched{response.Body, watchdog}
 		return read(response)
 	})
+}
+
+// transport makes a connection for each request.
+type transport Client
+
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	c := (*Client)(t)
+	once := &http.Transport{Proxy: c.proxy, DialContext: c.dial, DisableCompression: true, DisableKeepAlives: true}
+	// Reading the authorities takes longer than a request to a nearby mirror.
+	if request.URL.Scheme == "https" {
+		once.TLSClientConfig = c.tlsConfig()
+	}
+	return once.RoundTrip(request)
 }
 
 // Read passes read the content of a file that the server must have.

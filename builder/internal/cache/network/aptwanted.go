@@ -70,10 +70,11 @@ func (w *Watch) wantedPackages(code Code, connected bool) *wantedPackages {
 		return string(log[size:])
 	}
 	wanted := &wantedPackages{any: w.anyPackage || code.WholeIndex || searches.MatchString(code.Foreign)}
+	names := packageWord.FindAllString(code.Foreign, -1)
 	for _, match := range commandLine.FindAllStringSubmatch(since(aptHistory, w.dpkg.historySize), -1) {
+		names = append(names, packageWord.FindAllString(match[1], -1)...)
 		wanted.any = wanted.any || choosesByPattern(strings.Fields(match[1]))
 	}
-	names := packageWord.FindAllString(code.Foreign, -1)
 	// The log has those that were installed only for a while.
 	for _, match := range logEntry.FindAllStringSubmatch(since(dpkgLog, w.dpkg.logSize), -1) {
 		names = append(names, match[1])

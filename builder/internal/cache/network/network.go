@@ -198,11 +198,10 @@ func (s *Session) Check(step *Step, inputs []stepstore.Input) []buildrecord.Caus
 
 // requestFor asks for an index as the step that first read it did, whose code may hold the login.
 func (s *Session) requestFor(step *Step, stored source) request {
-	r := stored.request(step)
-	if known, found := s.indexes[r.URL]; found && known.Probe == r.Probe {
+	if known, found := s.indexes[stored.URL.spell(step)]; found && known.Probe == stored.Probe {
 		return known.request
 	}
-	return r
+	return stored.request(step)
 }
 
 // Replayed notes the inputs of a step that came from the cache.
