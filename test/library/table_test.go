@@ -1,96 +1,74 @@
 package library_test
 
 import (
-	"maps"
+	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/ingot/ingot/elements"
 	"github.com/ingot/ingot/internal/testkit/fixture"
+	"github.com/ingot/ingot/internal/testkit/golden"
 	"github.com/ingot/ingot/internal/testkit/site"
+	"github.com/ingot/ingot/internal/testkit/suites"
 	"github.com/ingot/ingot/internal/text/textfile"
 )
 
-// The states of docs/library.md.
-const (
-	checked          = "checked"
-	checkedElsewhere = "checked elsewhere"
-	standIn          = "stand-in"
-	neverBuilt       = "never built"
-	notShipped       = "not shipped"
-)
-
-var tableRow = regexp.MustCompile("^\\| `([a-z0-9-]+)` \\| ([a-z -]+) \\| ?(.*?) ?\\|$")
-
-type row struct{ state, note string }
-
-func readLines(t *testing.T, name string) []textfile.Line {
+// readRows returns the further columns of a file's rows by the first, and those names, sorted.
+func readRows(t *testing.T, name string) (rows map[string][]string, names []string) {
 	t.Helper()
 	content, err := textfile.Read(filepath.Join(site.Checkout(), name))
 	fixture.Check(t, err)
-	return textfile.Lines(content)
-}
-
-func readTable(t *testing.T) map[string]row {
-	t.Helper()
-	content, err := textfile.Read(filepath.Join(site.Checkout(), "docs/library.md"))
-	fixture.Check(t, err)
-	rows := map[string]row{}
-	for line := range strings.SplitSeq(string(content), "\n") {
-		if match := tableRow.FindStringSubmatch(line); match != nil {
-			if _, twice := rows[match[1]]; twice {
-				t.Errorf("%s has two rows", match[1])
-			}
-			rows[match[1]] = row{match[2], strings.ReplaceAll(match[3], "`", "")}
-		}
+	rows = map[string][]string{}
+	for _, line := range textfile.Lines(content) {
+		columns := append(strings.Split(line.Text, "\t"), "", "", "")
+		rows[columns[0]], names = columns[1:], append(names, columns[0])
 	}
-	return rows
+	slices.Sort(names)
+	return rows, names
 }
 
-func TestTableMatchesTheLibrary(t *testing.T) {
+// The page names the target that really runs each element's test.
+func TestGoldenLibraryPage(t *testing.T) {
 	catalog, err := elements.Open("")
 	fixture.Check(t, err)
-	advice := map[string]string{}
-	for _, line := range readLines(t, "elements/upstream.tsv") {
-		name, text, _ := strings.Cut(line.Text, "\t")
-		advice[name] = text
-	}
-	rows, hasCheck := readTable(t), checkedElements(t)
+	upstream, names := readRows(t, "elements/upstream.tsv")
+	states, _ := readRows(t, "test/library/testdata/states.tsv")
+	hasCheck, tests := checkedElements(t), suites.All(t)
 
-	names := slices.Concat(slices.Collect(maps.Keys(advice)), slices.Collect(maps.Keys(rows)))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		r, listed := rows[name]
-		text, upstream := advice[name]
-		shipped := slices.Contains(catalog.Names(), name)
-		var fault string
-		switch {
-		case !listed:
-			fault = "add its row to docs/library.md, and a check to test/library/testdata/checks if it builds on Debian"
-		case !upstream:
-			fault = "docs/library.md has a row for it, and elements/upstream.tsv has none"
-		case shipped && r.state == notShipped:
-			fault = "docs/library.md says that it is not shipped, and elements/library has it"
-		case !shipped && r.state != notShipped:
-			fault = "docs/library.md says that it is shipped, and elements/library lacks it"
-		case (r.state == notShipped) == (text == ""):
-			fault = "elements/upstream.tsv must have advice if, and only if, it is not shipped"
-		case text != "" && r.note != text:
-			fault = "docs/library.md must repeat the advice in elements/upstream.tsv: " + text
-		case hasCheck[name] != (r.state == checked) && r.state != standIn:
-			fault = `its state must be "checked" if, and only if, test/library/testdata/checks has a check for it`
-		case !slices.Contains([]string{checked, checkedElsewhere, standIn, neverBuilt, notShipped}, r.state):
-			fault = "its state is none of those that docs/library.md explains"
-		case r.state != checked && r.note == "":
-			fault = "its row must say why no group checks it"
+	page := readTestdata(t, "library-head.md")
+	for _, name := range names {
+		var state, note string
+		switch advice, row := upstream[name][0], states[name]; {
+		case slices.Contains(catalog.Names(), name) == (advice != ""):
+			t.Errorf("%s: elements/upstream.tsv must have advice if, and only if, it is not shipped", name)
+		case advice != "":
+			state, note = "not shipped", advice
+		case row == nil && hasCheck[name]:
+			state, note = "checked", "`make test-library`"
+		case row == nil:
+			t.Errorf("%s: add a check to test/library/testdata/checks, or a row to states.tsv beside it", name)
+		case row[0] == "never built":
+			state, note = row[0], row[2]
 		default:
-			continue
+			i := slices.IndexFunc(tests, func(test suites.Test) bool { return test.Name == row[1] && test.Target != "" })
+			if i < 0 || row[0] != "checked" && row[0] != "imitation" {
+				t.Fatalf("%s: states.tsv must give it a state that the page explains, and a test that a make target runs", name)
+			}
+			state, note = row[0], strings.TrimSuffix(fmt.Sprintf("`make %s`, %s", tests[i].Target, row[2]), ", ")
 		}
-		t.Errorf("%s: %s", name, fault)
+		page += fmt.Sprintf("| `%s` | %s | %s |\n", name, state, note)
 	}
+	golden.Check(t, filepath.Join(site.Checkout(), "docs/library.md"), page)
+}
+
+func TestTheGPTElementMakesItsTable(t *testing.T) {
+	t.Parallel()
+	s := site.New(t)
+	s.Build("-n", "-t", "raw", "tiny", "block-device-gpt")
+	const biosBoot = "type=21686148-6449-6E6F-744E-656564454649"
+	site.Contains(t, s.Run("/usr/sbin/sfdisk", "--dump", "image.raw"), "label: gpt", biosBoot, `name="root"`)
 }
 
 func TestEveryDependencyIsShipped(t *testing.T) {
