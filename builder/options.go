@@ -22,6 +22,9 @@ type Options struct {
 	Types    []string // qcow2 if empty
 	Packages []string
 	SkipBase bool // SKIP_BASE
+	// ExistingImage is the path of an image to change, as ingot customize does.
+	// It takes the place of a distribution's element.
+	ExistingImage string
 	// Ramdisk builds as ramdisk-image-create does.
 	Ramdisk        bool
 	RamdiskElement string // RAMDISK_ELEMENT

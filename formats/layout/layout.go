@@ -66,6 +66,9 @@ type Layout struct {
 	VolumeGroups []VolumeGroup
 	Filesystems  []Filesystem // in the YAML's order
 
+	// Original is nil for a new disk, and so for whatever Parse returns.
+	Original *Original
+
 	Warnings []string
 }
 

@@ -32,8 +32,32 @@ func (l *Layout) Place(size int64) (*Placement, error) {
 	if l.Table == MBR && size > l.largest() {
 		return nil, l.errorAt(l.Disk, "MBR cannot address a disk of %s; use gpt", inMiB(size))
 	}
-	placement := &Placement{}
+	partitions, err := l.placePartitions(size)
+	if err != nil {
+		return nil, err
+	}
+	placement := &Placement{Partitions: partitions}
 	bases := map[string]Extent{l.Disk.Name: {Size: size}}
+	for i, part := range l.Partitions {
+		bases[part.Name] = partitions[i]
+	}
+	for i := range l.VolumeGroups {
+		group, err := l.placeGroup(l.grown(&l.VolumeGroups[i], size), bases)
+		if err != nil {
+			return nil, err
+		}
+		placement.VolumeGroups = append(placement.VolumeGroups, *group)
+	}
+	for _, fs := range l.Filesystems {
+		placement.Filesystems = append(placement.Filesystems, bases[fs.Base])
+	}
+	return placement, nil
+}
+
+func (l *Layout) placePartitions(size int64) (extents []Extent, err error) {
+	if l.Original != nil {
+		return l.placeOriginalPartitions(size)
+	}
 	// One alignment unit is left free at each end of the disk.
 	next, free := l.Align, size-2*l.Align
 	for _, part := range l.Partitions {
@@ -54,20 +78,9 @@ func (l *Layout) Place(size int64) (*Placement, error) {
 		} else {
 			free = size - next - l.Align
 		}
-		placement.Partitions = append(placement.Partitions, extent)
-		bases[part.Name] = extent
+		extents = append(extents, extent)
 	}
-	for i := range l.VolumeGroups {
-		group, err := l.placeGroup(&l.VolumeGroups[i], bases)
-		if err != nil {
-			return nil, err
-		}
-		placement.VolumeGroups = append(placement.VolumeGroups, *group)
-	}
-	for _, fs := range l.Filesystems {
-		placement.Filesystems = append(placement.Filesystems, bases[fs.Base])
-	}
-	return placement, nil
+	return extents, nil
 }
 
 // granule is what partition sizes are rounded down to.

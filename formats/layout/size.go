@@ -52,6 +52,9 @@ func (l *Layout) Size(s Sizing, t *tree.Tree) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	if l.Original != nil {
+		return f.originalSize(s)
+	}
 	if l.FixedBytes == 0 && s.ImageBytes == 0 {
 		return f.computed(s)
 	}

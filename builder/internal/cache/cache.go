@@ -56,7 +56,8 @@ type Cache struct {
 	network *network.Session
 	sharing sharing
 	// stale is set when the tree may differ from what the tracker knows.
-	stale bool
+	stale     bool
+	unscanned unscanned
 	// harmless are the processes that built-in hooks left, such as lock holders.
 	harmless map[int]bool
 	// plantedForHooks is the code that third parties have put in the image, and
@@ -113,6 +114,7 @@ func Open(p *plan.Plan, sandbox *chroot.Sandbox, report Reporter) (*Cache, error
 	c.network = network.NewSession(c.Offline)
 	c.tree = &snapshot.Tracker{
 		Dir: view + strings.TrimPrefix(workdir.Root, workdir.Build), Scratch: view + "/staging", Since: time.Now(), Skip: outsideState,
+		Author: c.unscanned.authorOf,
 	}
 	c.tree.Lent.Path = hostResolvConf
 	c.tree.Lent.Content, _ = os.ReadFile(hostResolvConf)
@@ -140,6 +142,7 @@ func (c *Cache) Do(step Step) error {
 	if err := c.refresh(); err != nil {
 		return err
 	}
+	c.unscanned = unscanned{{name: step.Name}}
 	s.settleKey()
 	if s.builtIn {
 		defer c.store.Lock(s.key, func() { c.Report.Log("cache: waiting for another build to finish this step") })()
@@ -173,6 +176,7 @@ func (s *subject) runUnwatched() error {
 			return err
 		}
 	}
+	s.unscanned.add(s.Name)
 	before := s.Sandbox.Others()
 	_, err := s.Run()
 	s.Touch()

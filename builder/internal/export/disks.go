@@ -61,6 +61,6 @@ func (e *exporter) diskKey() string {
 		epoch = e.Plan.Time.Unix()
 	}
 	wanted := e.Plan.Outputs
-	settings := []any{e.TreeDigest, writers, e.IDSeed, e.Plan.Disk.Settings(), e.diskSize, boot, wanted.Types, wanted.Uncompressed, wanted.QemuImgOptions, epoch}
+	settings := []any{e.TreeDigest, e.Inputs.BaseDigest, writers, e.IDSeed, e.Plan.Disk.Settings(), e.diskSize, boot, wanted.Types, wanted.Uncompressed, wanted.QemuImgOptions, epoch}
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", settings)))
 }

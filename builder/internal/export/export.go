@@ -33,7 +33,9 @@ type Request struct {
 	// TreeDigest stands for the image's files, but for the times that came from
 	// the clock. Only a build with the cache needs it.
 	TreeDigest string
-	Report     *report.Reporter
+	// Authors maps paths to the steps that wrote them. Only the cache knows them.
+	Authors map[string]string
+	Report  *report.Reporter
 }
 
 type exporter struct {
@@ -56,7 +58,7 @@ func Write(ctx context.Context, request Request) (files []string, err error) {
 }
 
 func (e *exporter) writeAll(ctx context.Context) error {
-	files, err := inventory.ListTree(e.Image.Tree)
+	files, err := inventory.ListTree(e.Image.Tree, e.elementsOfFiles())
 	if err != nil {
 		return err
 	}

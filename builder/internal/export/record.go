@@ -17,7 +17,7 @@ import (
 func (e *exporter) attachRecord(fileList []byte) error {
 	r := &buildrecord.Record{
 		Format: buildrecord.Format, Builder: version.String(), Started: e.Started.UTC().Truncate(time.Second),
-		Inputs: e.Inputs, Steps: e.Report.Steps(), Packages: e.Image.Packages.List,
+		Inputs: e.Inputs, Steps: e.Report.Steps(), Packages: e.Image.Packages.List, Extras: e.Image.Extras,
 		Image: buildrecord.Image{
 			Architecture: e.Plan.Arch, Distribution: e.Image.Distribution, PackageManager: e.Image.Packages.Manager,
 			Firmware: e.Image.Firmware, MinDiskBytes: e.diskSize,
@@ -73,4 +73,13 @@ func (e *exporter) recordedOutputs() ([]buildrecord.Output, error) {
 		outputs = append(outputs, buildrecord.Output{File: filepath.Base(files[i].Name), Type: files[i].Type, Size: digest.Size, SHA256: digest.SHA256})
 	}
 	return outputs, err
+}
+
+// elementsOfFiles returns a function that names the element that wrote a path.
+func (e *exporter) elementsOfFiles() func(path string) string {
+	elementOf := map[string]string{}
+	for _, step := range e.Report.Steps() {
+		elementOf[step.Name] = step.Element
+	}
+	return func(path string) string { return elementOf[e.Authors[path]] }
 }

@@ -3,6 +3,7 @@
 package finish
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"time"
@@ -27,6 +28,7 @@ type Image struct {
 	Firmware     []string
 	Distribution inventory.Distribution
 	Packages     Packages
+	Extras       []inventory.Extra
 }
 
 // Reporter hears what Seal does.
@@ -40,6 +42,8 @@ type Request struct {
 	Root rootfs.Root
 	// Layout is nil if the image will not be a disk.
 	Layout *layout.Layout
+	// KeepsBIOS says that the disk has boot code from an existing image.
+	KeepsBIOS bool
 	// Epoch, unless it is zero, is the newest time that the image may hold.
 	Epoch    time.Time
 	Packages Packages
@@ -66,13 +70,21 @@ func Seal(r Request) (*Image, error) {
 			return nil, err
 		}
 	}
-	image := &Image{Tree: files, BIOS: bios, Packages: r.Packages, Firmware: firmware(r.Layout, files, bios)}
-	for _, name := range []string{"/usr/lib/os-release", "/etc/os-release"} {
-		if content, err := r.Root.ReadFile(name); err == nil {
-			image.Distribution = inventory.ParseOSRelease(content)
-		}
+	image := &Image{
+		Tree: files, BIOS: bios, Packages: r.Packages, Firmware: firmware(r.Layout, files, bios != nil || r.KeepsBIOS),
+		Distribution: inventory.ReadDistribution(r.Root.ReadFile), Extras: inventory.FindExtras(regularPaths(files), r.Root.ReadFile),
 	}
 	return image, hashTheRest(files)
+}
+
+func regularPaths(files *tree.Tree) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := range files.Entries {
+			if e := &files.Entries[i]; e.Type == tree.Regular && !yield(e.Path) {
+				return
+			}
+		}
+	}
 }
 
 // removeTraces takes out what must not be shared by nodes, or by builds.
@@ -114,12 +126,12 @@ func (r Request) listAndLabel() (files *tree.Tree, err error) {
 var removableLoader = regexp.MustCompile(`(?i)/EFI/BOOT/BOOT\w+\.EFI$`)
 
 // firmware lists what can boot the disk.
-func firmware(l *layout.Layout, files *tree.Tree, bios *disk.BIOSBoot) []string {
+func firmware(l *layout.Layout, files *tree.Tree, hasBootCode bool) []string {
 	kinds := []string{}
 	if l == nil {
 		return kinds
 	}
-	if bios != nil {
+	if hasBootCode {
 		kinds = append(kinds, buildrecord.BIOS)
 	}
 	if slices.ContainsFunc(files.Entries, func(e tree.Entry) bool {

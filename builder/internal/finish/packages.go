@@ -27,10 +27,11 @@ type RunFunc func(output *os.File, args ...string) (status int, err error)
 func ListPackages(root rootfs.Root, run RunFunc) (Packages, error) {
 	if status, _ := root.ReadFile(inventory.DpkgStatus); len(status) > 0 {
 		packages, err := inventory.ParseDpkgStatus(status)
+		inventory.AddDpkgLicenses(packages, root.ReadFile)
 		return Packages{inventory.Dpkg, packages}, err
 	}
 	hasDatabase := func(dir string) bool {
-		return slices.ContainsFunc([]string{"rpmdb.sqlite", "Packages", "Packages.db"}, func(name string) bool { return root.Has(dir + "/" + name) })
+		return slices.ContainsFunc(inventory.RPMFiles, func(name string) bool { return root.Has(dir + "/" + name) })
 	}
 	if i := slices.IndexFunc(inventory.RPMDatabases, hasDatabase); i >= 0 {
 		packages, err := askRPM(root, run, inventory.RPMDatabases[i])

@@ -12,7 +12,7 @@ import (
 
 func (p *planner) resolveElements() {
 	p.named = strings.Fields(p.Call.Env["IMAGE_ELEMENT"] + " " + strings.Join(p.request.Elements, " "))
-	if len(p.named) == 0 {
+	if len(p.named) == 0 && p.existing == nil {
 		p.problem(errors.New("no element is named; give at least a distribution, such as debian-minimal"))
 		return
 	}
@@ -38,11 +38,14 @@ func (p *planner) withImplied(names []string) []string {
 		return strings.HasPrefix(name, "block-device-") || slices.Contains(element.Provides, "block-device")
 	}
 	if slices.Contains(names, "vm") && !slices.ContainsFunc(names, isLayout) {
-		defaultLayout := "block-device-mbr"
+		element := "block-device-mbr"
 		if p.Arch == "arm64" {
-			defaultLayout = "block-device-efi"
+			element = "block-device-efi"
 		}
-		names = append(names, defaultLayout)
+		names = append(names, element)
+	}
+	if p.existing != nil {
+		return append(p.existingElements(), names...)
 	}
 	if p.setting(switchText(p.request.SkipBase), "SKIP_BASE", "") != "1" {
 		names = slices.Insert(names, 0, "base")

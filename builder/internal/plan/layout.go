@@ -18,11 +18,16 @@ import (
 // LayoutVariable holds a layout, or its path after file://.
 const LayoutVariable = "DIB_BLOCK_DEVICE_CONFIG"
 
+// defaultLayout is the source of the layout when nothing names one.
+const defaultLayout = "the default layout"
+
 // Disk is the disk that the image will be.
 type Disk struct {
 	// Needed is unset if all outputs are archives. Hooks still learn the layout.
 	Needed bool
-	// Layout has ids that no image gets; see WithIDs.
+	// KeepsFstab and KeepsBIOS are about an existing image's fstab and boot code.
+	KeepsFstab, KeepsBIOS bool
+	// Layout has ids that no image gets, unless it is an existing image's; see WithIDs.
 	Layout  *layout.Layout
 	Sizing  layout.Sizing
 	Text    []byte
@@ -31,12 +36,20 @@ type Disk struct {
 
 // WithIDs returns the layout with ids that follow from a seed.
 func (d Disk) WithIDs(seed [32]byte) (*layout.Layout, error) {
+	if d.Layout.Original != nil {
+		return d.Layout, nil
+	}
 	d.Options.Random = rand.NewChaCha8(seed)
 	return layout.Parse(d.Layout.Source, d.Text, d.Options)
 }
 
 // Settings is all that the layout is made from, but for its ids.
-func (d Disk) Settings() string { return fmt.Sprintf("%q %+v", d.Text, d.Options) }
+func (d Disk) Settings() string {
+	if d.Layout.Original != nil {
+		return fmt.Sprint(d.Layout.Original.Path, d.Layout.Original.ModTime.UnixNano())
+	}
+	return fmt.Sprintf("%q %+v", d.Text, d.Options)
+}
 
 func (p *planner) planLayout() {
 	r, d := p.request, &p.Disk
@@ -57,6 +70,9 @@ func (p *planner) planLayout() {
 		BlockSize:       int(blockSize),
 	}
 	source, text, err := p.findLayout()
+	if source == defaultLayout && p.existing != nil && p.keepExistingDisk() {
+		return
+	}
 	var parsed *layout.Layout
 	if err == nil {
 		parsed, err = layout.Parse(source, text, d.Options)
@@ -103,5 +119,5 @@ func (p *planner) findLayout() (source string, text []byte, err error) {
 			}
 		}
 	}
-	return "the default layout", []byte(layout.Fallback), nil
+	return defaultLayout, []byte(layout.Fallback), nil
 }

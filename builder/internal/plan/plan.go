@@ -11,6 +11,7 @@ import (
 
 	"github.com/ingot/ingot/builder/internal/environ"
 	"github.com/ingot/ingot/builder/internal/lend"
+	"github.com/ingot/ingot/builder/internal/plan/original"
 	"github.com/ingot/ingot/builder/internal/plan/packagelock"
 	"github.com/ingot/ingot/elements"
 	"github.com/ingot/ingot/formats/output"
@@ -101,6 +102,8 @@ type planner struct {
 	// named are the elements that the user named.
 	named    []string
 	problems *multierror.Error
+	// existing is nil unless the build changes an image.
+	existing *original.Image
 }
 
 // Make plans a build on this host. Mistakes come together in a *multierror.Error.
@@ -117,10 +120,12 @@ func planImage(request Request) *planner {
 		Env:  environ.Parse(request.Env),
 		Call: Call{Args: request.Args, Env: environ.Parse(request.Env), ContentArgs: request.contentArguments()},
 	}}
+	p.readExistingImage()
 	p.readGeneralSettings()
 	p.resolveElements()
 	p.planLayout()
 	p.planOutputs()
+	p.checkExistingImage()
 	p.checkBootable()
 	p.planCache()
 	p.planLock()

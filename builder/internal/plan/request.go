@@ -16,6 +16,7 @@ type Request struct {
 	Name, Arch      string
 	Types, Packages []string
 	SkipBase        bool
+	ExistingImage   string
 	Ramdisk         bool
 	RamdiskElement  string
 	InstallType     string

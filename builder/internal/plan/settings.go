@@ -86,7 +86,11 @@ func (p *planner) amount(flagValue string, n number) (amount int64, given bool) 
 // readGeneralSettings reads those that belong to no one part of the plan.
 func (p *planner) readGeneralSettings() {
 	r := p.request
-	p.Arch = arch.Of(p.setting(r.Arch, "ARCH", runtime.GOARCH)).Debian
+	defaultArch := runtime.GOARCH
+	if p.existing != nil {
+		defaultArch = cmp.Or(p.existing.Arch, defaultArch)
+	}
+	p.Arch = arch.Of(p.setting(r.Arch, "ARCH", defaultArch)).Debian
 	p.Packages, p.InstallTypeScript = textfile.Items(r.Packages...), r.installTypeScript()
 	// Left unset otherwise, so that an element can still give its own default.
 	if p.Call.Env[installTypeVariable] != "" {

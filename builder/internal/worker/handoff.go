@@ -18,6 +18,7 @@ func (b *build) list() (files *tree.Tree, err error) {
 		return tree.Scan(workdir.Root)
 	}
 	files, b.treeDigest, err = b.cache.List()
+	b.authors = b.cache.Authors()
 	return files, err
 }
 
@@ -25,7 +26,7 @@ func (b *build) seal() (*finish.Image, error) {
 	if err := chroot.Unmount(workdir.Root); err != nil {
 		return nil, err
 	}
-	request := finish.Request{Root: root, Packages: b.packages, List: b.list, Report: b.report}
+	request := finish.Request{Root: root, Packages: b.packages, List: b.list, KeepsBIOS: b.plan.Disk.KeepsBIOS, Report: b.report}
 	if b.plan.Disk.Needed {
 		request.Layout = b.layout
 	}
@@ -39,7 +40,7 @@ func (b *build) export(image *finish.Image) ([]string, error) {
 	syscall.Umask(b.callerUmask)
 	request := export.Request{
 		Plan: b.plan, Image: image, Layout: b.layout, IDSeed: b.idSeed, Scratch: workdir.Scratch, Attachments: workdir.Attachments,
-		Started: b.started, Inputs: b.recordedInputs(), TreeDigest: b.treeDigest, Report: b.report,
+		Started: b.started, Inputs: b.recordedInputs(), TreeDigest: b.treeDigest, Authors: b.authors, Report: b.report,
 	}
 	// The parent cancels by ending the whole sandbox.
 	return export.Write(context.Background(), request)

@@ -126,6 +126,9 @@ func (b *build) measure() error {
 			return err
 		}
 	}
+	if b.plan.Disk.KeepsFstab {
+		return nil
+	}
 	return root.WriteFile("/etc/fstab", []byte(b.layout.Fstab()), 0o644)
 }
 

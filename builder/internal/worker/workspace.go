@@ -51,6 +51,7 @@ type build struct {
 	packages    finish.Packages
 	treeDigest  string
 	shims       grub.Shims
+	authors     map[string]string
 	callerUmask int
 	started     time.Time
 }

@@ -20,6 +20,7 @@ var commands = []func() *cli.Command{
 	bootCommand,
 	cacheCommand,
 	catCommand,
+	customizeCommand,
 	diffCommand,
 	doctorCommand,
 	duCommand,

@@ -107,7 +107,12 @@ func (a *assembler) extents(ctx context.Context, packed bool) (extent.List, erro
 		return nil, err
 	}
 	table := partition.Disk{File: frame, Size: a.Size, Layout: a.Layout, Extents: a.placed.Partitions}
-	if err := table.WriteTable(); err != nil {
+	if a.Layout.Original != nil {
+		err = copyOriginal(ctx, table, a.ScratchDir)
+	} else {
+		err = table.WriteTable()
+	}
+	if err != nil {
 		return nil, fmt.Errorf("write the partition table: %w", err)
 	}
 	if a.BIOS != nil {

@@ -1,15 +1,12 @@
 package inventory
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
+	"cmp"
 	"fmt"
-	"io"
 	"iter"
 	"os"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -18,8 +15,6 @@ import (
 	"github.com/ingot/ingot/formats/tree"
 	"github.com/ingot/ingot/internal/host/parallel"
 )
-
-const hashBufferSize = 256 << 10
 
 // File is one name in an image. A name that is not printable UTF-8 is quoted
 // as in Go.
@@ -92,20 +87,31 @@ func describe(e *tree.Entry) File {
 
 // ListTree yields a tree's files one by one, which spares a large tree's list
 // the memory. It hashes those whose entries have no hash, on all cores.
-func ListTree(t *tree.Tree) (iter.Seq[File], error) {
-	sums := make([][sha256.Size]byte, len(t.Entries))
-	err := parallel.Each(len(sums), func(i int) (err error) {
-		if e := &t.Entries[i]; e.Type == tree.Regular && e.HardLink == "" {
-			sums[i], err = hashEntry(t, e)
+// elementOf names the element that wrote a path.
+func ListTree(t *tree.Tree, elementOf func(path string) string) (iter.Seq[File], error) {
+	var unhashed []*tree.Entry
+	for i := range t.Entries {
+		if e := &t.Entries[i]; e.Type == tree.Regular && e.HardLink == "" && !e.Hashed() {
+			unhashed = append(unhashed, e)
 		}
+	}
+	sums := make([]digests, len(unhashed))
+	err := parallel.Each(len(sums), func(i int) (err error) {
+		sums[i], err = hashEntry(t, unhashed[i])
 		return err
 	})
-	shareSums(t.Entries, sums)
+	byFirstName := map[string]digests{}
+	for i, e := range unhashed {
+		byFirstName[e.Path] = sums[i]
+	}
 	return func(yield func(File) bool) {
 		for i := range t.Entries {
-			f := describe(&t.Entries[i])
-			if t.Entries[i].Type == tree.Regular {
-				f.SHA256 = hex.EncodeToString(sums[i][:])
+			e := &t.Entries[i]
+			f := describe(e)
+			if f.Element = elementOf(e.Path); e.Hashed() {
+				digests{whole: e.SHA256[:]}.addTo(&f)
+			} else {
+				byFirstName[cmp.Or(e.HardLink, e.Path)].addTo(&f)
 			}
 			if !yield(f) {
 				return
@@ -114,40 +120,11 @@ func ListTree(t *tree.Tree) (iter.Seq[File], error) {
 	}, err
 }
 
-// shareSums gives the further names of a file the sum of its first.
-func shareSums(entries []tree.Entry, sums [][sha256.Size]byte) {
-	further := map[string][]int{}
-	for i := range entries {
-		if first := entries[i].HardLink; first != "" {
-			further[first] = append(further[first], i)
-		}
-	}
-	for i := range entries {
-		for _, link := range further[entries[i].Path] {
-			sums[link] = sums[i]
-		}
-	}
-}
-
-func hashEntry(t *tree.Tree, e *tree.Entry) (sum [sha256.Size]byte, err error) {
-	if e.Hashed() {
-		return e.SHA256, nil
-	}
+func hashEntry(t *tree.Tree, e *tree.Entry) (digests, error) {
 	file, err := os.OpenFile(t.Source(e), os.O_RDONLY|unix.O_NOFOLLOW, 0)
 	if err != nil {
-		return sum, err
+		return digests{}, err
 	}
 	defer file.Close()
-	return hashStream(file)
-}
-
-var hashBuffers = sync.Pool{New: func() any { return new([hashBufferSize]byte) }}
-
-func hashStream(r io.Reader) ([sha256.Size]byte, error) {
-	buffer := hashBuffers.Get().(*[hashBufferSize]byte)
-	defer hashBuffers.Put(buffer)
-	hash := sha256.New()
-	// The wrapper hides WriteTo, which would make a buffer for every file.
-	_, err := io.CopyBuffer(hash, struct{ io.Reader }{r}, buffer[:])
-	return [sha256.Size]byte(hash.Sum(nil)), err
+	return hashContent(hostFile{file, e.Size}, e.Size)
 }

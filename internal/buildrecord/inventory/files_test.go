@@ -15,7 +15,7 @@ func TestAFileWithTwoNamesHasOneHash(t *testing.T) {
 	fixture.Check(t, os.Link(dir+"/a", dir+"/b"))
 	scanned, err := tree.Scan(dir)
 	fixture.Check(t, err)
-	files, err := ListTree(scanned)
+	files, err := ListTree(scanned, func(string) string { return "" })
 	fixture.Check(t, err)
 	sums := map[string]string{}
 	for file := range files {

@@ -127,6 +127,8 @@ type Distribution struct {
 	ID       string `json:"id,omitempty"`       // such as debian
 	Release  string `json:"release,omitempty"`  // such as 12
 	Codename string `json:"codename,omitempty"` // such as bookworm
+	// Like lists the ids of the distributions that it derives from, between spaces.
+	Like string `json:"like,omitempty"`
 }
 
 // ReadDistribution reads an image's os-release, if it has one.
@@ -141,5 +143,5 @@ func ReadDistribution(read ReadFile) Distribution {
 // ParseOSRelease reads an os-release file.
 func ParseOSRelease(content []byte) Distribution {
 	values := osrelease.Parse(content)
-	return Distribution{ID: values["ID"], Release: values["VERSION_ID"], Codename: values["VERSION_CODENAME"]}
+	return Distribution{ID: values["ID"], Release: values["VERSION_ID"], Codename: values["VERSION_CODENAME"], Like: values["ID_LIKE"]}
 }

@@ -84,7 +84,7 @@ func (img *Image) readContainer(files fs.FS) error {
 			return fmt.Errorf("layer %d: %w", merged.layer, err)
 		}
 	}
-	img.Mounts = merged.mounts()
+	img.Mounts, img.IsContainer = merged.mounts(), true
 	return nil
 }
 

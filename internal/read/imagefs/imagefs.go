@@ -39,7 +39,8 @@ func (o Options) warnf(format string, args ...any) {
 type Image struct {
 	Path string
 	// Disk is nil for a tar file or a container image.
-	Disk *Disk
+	Disk        *Disk
+	IsContainer bool
 	// Mounts has parents first, and so starts with the root.
 	Mounts []Mount
 

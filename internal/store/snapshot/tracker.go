@@ -31,6 +31,9 @@ type Tracker struct {
 		Content []byte
 	}
 
+	// Author, which may be nil, names who has changed a file at some time.
+	Author func(changeTime int64) string
+
 	// Journal lists every change that the Tracker has seen or made, in order.
 	Journal []Change
 
@@ -50,6 +53,7 @@ type tracked struct {
 	inode    uint64
 	changed  int64 // ctime
 	seenIn   int
+	author   string
 }
 
 // Digest identifies the state, without the paths for which ignore, which may
@@ -84,6 +88,7 @@ func (t *Tracker) forget(path string) {
 }
 
 func (t *Tracker) remember(node *tracked) {
+	t.noteAuthor(node)
 	if t.known == nil {
 		t.known, t.clockTimes = map[string]*tracked{}, map[int64]bool{}
 	}

@@ -47,6 +47,7 @@ var subcommands = map[string]func(args []string) error{
 	"unpack-container":          baseCommand(findContainer),
 	"unpack-containerfile":      baseCommand(findContainerfile),
 	"unpack-docker-image":       baseCommand(findDockerImage),
+	"unpack-existing-image":     baseCommand(findExistingImage),
 	"write":                     write,
 }
 

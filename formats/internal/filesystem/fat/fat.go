@@ -110,6 +110,9 @@ func (w *writer) writeDirectory(ctx context.Context, dir *tree.Entry, parent uin
 		return 0, err
 	}
 	slots := slot(fmt.Sprintf("%-11s", w.Label), attrVolumeID, 0, 0, w.Time)
+	if w.Label == "" {
+		slots[0] = 0xe5 // a deleted entry
+	}
 	if dir.Path != "/" {
 		slots = append(slot(".          ", attrDirectory, cluster, 0, dir.ModTime),
 			slot("..         ", attrDirectory, parent, 0, dir.ModTime)...)
