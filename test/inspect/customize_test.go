@@ -41,11 +41,12 @@ func TestCustomizeKeepsAVendorsDisk(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newCustomizer(t)
-			s.Build("-n", "-t", "tar", "tiny", "named")
+			s.Run("TINY_PROGRAMS=grub-probe", "disk-image-create", "-n", "-t", "tar", "tiny", "named")
+			s.Element("probing", site.Files{"install.d/60-probe": site.Hook(`id=$(grub-probe -t fs_uuid /); ls "/dev/disk/by-uuid/$id"`)})
 			shell(s, makeVendorImage, table)
 			before := shell(s, describeDisk, "vendor.raw")
 
-			s.Run("ingot", "customize", "vendor.qcow2", "-t", "raw", "-o", "new", "change")
+			site.Contains(t, s.Run("ingot", "customize", "vendor.qcow2", "-t", "raw", "-o", "new", "change", "probing"), "by-uuid/11111111-2222-")
 			equal(t, "the disk", shell(s, describeDisk, "new.raw"), before)
 			equal(t, "the files", s.Run("ingot", "cat", "new.raw", "/etc/changed", "/etc/fstab", "/boot/efi/loader"), "rhel 9 its-root\n"+strings.Repeat(s.Read("root/etc/fstab"), 2))
 

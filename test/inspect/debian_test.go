@@ -45,7 +45,17 @@ func TestDebian(t *testing.T) {
 	t.Log(regexp.MustCompile(`(?m)^ {6}.*\n`).ReplaceAllString(s.Read("changes.txt"), ""))
 	equal(t, "the fstab and GRUB's configuration", s.Run("ingot", "cat", "out/site.qcow2", "/etc/fstab", "/boot/grub/grub.cfg"),
 		s.Run("ingot", "cat", "vendor.qcow2", "/etc/fstab", "/boot/grub/grub.cfg"))
+	t.Run("update-grub", func(t *testing.T) { updateGRUBFindsTheRoot(t, s) })
 	t.Run("guest", func(t *testing.T) { agreesWithAGuest(t, s) })
+}
+
+// updateGRUBFindsTheRoot does what a new kernel does, with the settings of
+// Debian's installer in place of Ingot's.
+func updateGRUBFindsTheRoot(t *testing.T, s *site.Site) {
+	s.Element("kernel", site.Files{"install.d/50-kernel": site.Hook(`sed -i '/^GRUB_DEVICE=/d; /^GRUB_DISABLE_LINUX_UUID=/d' /etc/default/grub; update-grub`)})
+	s.Run("ingot", "customize", "vendor.qcow2", "-t", "tar", "-o", "updated", "kernel")
+	id := regexp.MustCompile(`--set=root .*?([0-9a-f-]{36})`).FindStringSubmatch(s.Run("ingot", "cat", "vendor.qcow2", "/boot/grub/grub.cfg"))[1]
+	site.Contains(t, s.Run("ingot", "cat", "updated.tar", "/boot/grub/grub.cfg"), " root=UUID="+id+" ")
 }
 
 //go:embed testdata/fill-disks.bash

@@ -61,6 +61,10 @@ func (b *build) phase(name string) hooks.Phase {
 
 func (b *build) makeBase() error {
 	b.shims = grub.Shims{Root: root}
+	if b.layout.Original != nil {
+		// Its ids are final, and no later hook will mend what a new kernel writes.
+		b.shims.Layout = b.layout
+	}
 	phase := b.phase("root")
 	phase.BeforeHook = func() (bool, error) {
 		if err := root.CheckTopFolders(); err != nil {

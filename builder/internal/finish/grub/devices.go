@@ -58,6 +58,9 @@ func describe(l *layout.Layout) string {
 	}
 	var code strings.Builder
 	fmt.Fprintf(&code, "disk=%s table=%s bios_dir=%s\n", Disk, tableModules[l.Table], biosDir)
+	if l.Original != nil {
+		fmt.Fprintln(&code, "existing=1")
+	}
 	if err := disk.CheckBIOS(l); err != nil {
 		fmt.Fprintf(&code, "why_no_bios=%s\n", shellquote.Quote(err.Error()))
 	}

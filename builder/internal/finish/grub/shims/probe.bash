@@ -25,6 +25,13 @@ partition=${devices[found]#"$disk"}
 drive=hd0${partition:+,$table$partition} abstraction=''
 [[ $partition != /dev/mapper/* ]] || drive=lvm/${partition##*/} abstraction=lvm
 
+# grub-mkconfig names the root by an id only if udev's link for it exists. An
+# existing image has no GRUB_DEVICE of the element bootloader to fall back on.
+if [[ ${existing:-} && $target == fs_uuid && ! $abstraction ]]; then
+    mkdir -p /dev/disk/by-{,part}uuid
+    touch "/dev/disk/by-uuid/${uuids[found]}" "/dev/disk/by-partuuid/${partition_uuids[found]}"
+fi
+
 case $target in
     device) echo "${devices[found]}" ;;
     disk) echo "$disk" ;;
