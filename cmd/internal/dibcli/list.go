@@ -85,6 +85,9 @@ func (r *listRequest) run(ctx context.Context, files []string) error {
 		}
 		return nil
 	}
+	if err := os.MkdirAll(cmp.Or(r.outputDir, "."), 0o777); err != nil {
+		return fmt.Errorf("make the output directory: %w; choose another with --output-directory", err)
+	}
 	return runBuilds(ctx, builds, parallel, r.stopOnFailure)
 }
 
