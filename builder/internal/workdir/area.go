@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -18,6 +16,8 @@ type Area struct {
 	Path string
 	// OnDisk is the host folder behind it, or empty if it is in memory.
 	OnDisk string
+	// Warning is what its filesystem lacks for some builds, or empty.
+	Warning string
 }
 
 // Mount makes an area at path, in memory if asked and able, else below dir.
@@ -27,9 +27,9 @@ func Mount(dir, path string, inMemory bool) (Area, error) {
 			return Area{}, err
 		}
 		// Before Linux 6.6 tmpfs has no user attributes for the metadata record.
-		const probe = "user.probe"
-		if unix.Setxattr(path, probe, nil, 0) == nil {
-			return Area{Path: path}, unix.Removexattr(path, probe)
+		if holdsAttributes(path) {
+			// Its default is half of the machine's memory, whatever the limit.
+			return Area{Path: path}, unix.Mount("", path, "", unix.MS_REMOUNT, fmt.Sprint("size=", Memory()/2))
 		}
 		if err := chroot.Unmount(path); err != nil {
 			return Area{}, err
@@ -46,6 +46,14 @@ func Mount(dir, path string, inMemory bool) (Area, error) {
 	backing := filepath.Join(dir, filepath.Base(path))
 	if err := os.Mkdir(backing, 0o755); err != nil {
 		return area, fmt.Errorf("%w; set TMP_DIR to another folder", err)
+	}
+	if err := holdsOwners(backing); err != nil {
+		return area, errors.New(unfit(backing, area.OnDisk, fmt.Sprintf("give files an image's owners (%v)", err)))
+	}
+	if !holdsAttributes(backing) {
+		area.Warning = unfit(backing, area.OnDisk, "store extended attributes, which device nodes, capabilities and large ids need")
+	} else if limit, limited := MemoryLimit(); limited && fs.Type == unix.TMPFS_MAGIC && limit < int64(fs.Blocks)*fs.Bsize {
+		area.Warning = unfit(backing, area.OnDisk, fmt.Sprintf("hold more than the memory limit of %d MiB", limit>>20))
 	}
 	// Neither of these may pass from the host's folder to the image's files.
 	_ = unix.Removexattr(backing, "system.posix_acl_default")
@@ -76,21 +84,4 @@ func (a Area) Full() string {
 		return "the work area in memory is full; build on disk with --no-tmpfs"
 	}
 	return fmt.Sprintf("the work area %s is full; free space there or set TMP_DIR to a larger one", a.OnDisk)
-}
-
-// Memory returns how many bytes this process may use: the machine's memory, or
-// less in a container.
-func Memory() int64 {
-	var info unix.Sysinfo_t
-	if unix.Sysinfo(&info) != nil {
-		return 0
-	}
-	total := int64(info.Totalram) * int64(info.Unit)
-	for _, file := range []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"} {
-		text, _ := os.ReadFile(file)
-		if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
-			total = min(total, limit)
-		}
-	}
-	return total
 }
