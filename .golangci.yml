@@ -2,7 +2,7 @@ version: "2"
 run:
   tests: true
   allow-parallel-runners: true
-  build-tags: [slow]
+  build-tags: [slow, packaging]
 linters:
   default: standard
   enable: [bodyclose, depguard, errorlint, misspell, nolintlint, unconvert]

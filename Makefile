@@ -4,15 +4,11 @@ BIN     ?= bin
 VERSION ?= $(shell git describe --tags --dirty 2>/dev/null)
 GO_BUILD = go build -ldflags '-s -w -X github.com/ingot/ingot/internal/version.stamped=$(VERSION)'
 
-BUILDER_NAMES := ramdisk-image-create diskimage-builder element-info dib-lint
-AGENT_NAMES   := os-collect-config os-refresh-config os-apply-config os-net-config heat-config-notify
-
 .PHONY: build demo test test-boot lint host-setup test-setup help clean
 
 build: ## Put the static binaries and their links in bin/
 	$(GO_BUILD) -o '$(BIN)/' ./cmd/disk-image-create ./cmd/ingot ./cmd/ingot-agent
-	for name in $(BUILDER_NAMES); do ln -sf disk-image-create '$(BIN)'/$$name; done
-	for name in $(AGENT_NAMES); do ln -sf ingot-agent '$(BIN)'/$$name; done
+	packaging/link '$(BIN)'
 
 demo: host-setup build ## Build a bootable demo.qcow2, installing what the host lacks
 	$(BIN)/disk-image-create -o demo debian vm block-device-efi devuser

@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 install: ## Install the builder, ingot and the agents for images in PREFIX (default /usr/local)
 	VERSION='$(VERSION)' packaging/ingot/stage '$(DESTDIR)/' "$$(realpath -m '$(PREFIX)')"
 
-packages: ## Build tarballs, debs and rpms for amd64 and arm64 in dist/
+packages: ## Build tarballs, wheels, debs and rpms for amd64 and arm64 in dist/
 	packaging/build dist $(VERSION)
 
 test-packages: test-setup ## Build the packages, install them outside the checkout, and build and boot an image with them

@@ -11,7 +11,8 @@ import (
 
 func checkBuilderPackages(t *testing.T, s *site.Site) {
 	want(t, `cd "$DIST"; ls`, "ingot_1.2.0~rc1_amd64.deb", "ingot_1.2.0~rc1_arm64.deb", "ingot-1.2.0~rc1-1.x86_64.rpm",
-		"ingot-1.2.0~rc1-1.aarch64.rpm", "ingot-1.2.0~rc1-linux-amd64.tar.gz", "ingot-1.2.0~rc1-linux-arm64.tar.gz")
+		"ingot-1.2.0~rc1-1.aarch64.rpm", "ingot-1.2.0~rc1-linux-amd64.tar.gz", "ingot-1.2.0~rc1-linux-arm64.tar.gz",
+		"ingot-1.2.0rc1-py3-none-manylinux2014_x86_64.", "ingot-1.2.0rc1-py3-none-manylinux2014_aarch64.")
 	s.Set("HOST_ARCH", runtime.GOARCH)
 	s.Run("bash", "-euc", `mkdir deb rpm tar
 		dpkg-deb -x my\ dist/ingot_*_$HOST_ARCH.deb deb
@@ -35,6 +36,19 @@ func buildAndBoot(t *testing.T, s *site.Site, binDir string) {
 	s.Set("PATH", s.Path(binDir)+":/usr/bin:/bin")
 	s.Build("-u", "debian-minimal", "vm", "os-collect-config")
 	site.Contains(t, s.Run("ingot", "boot", "image.qcow2", "--accel", "tcg", "--run", "os-collect-config --version"), "(Ingot)")
+}
+
+// Where there is a C compiler, go install links against the C library.
+func TestGoInstall(t *testing.T) {
+	s := site.New(t)
+	t.Setenv("GOBIN", s.Path("bin"))
+	want(t, `cd ..; env -u CGO_ENABLED go install ./cmd/...; echo "[$(ls "$GOBIN" | LC_ALL=C sort | xargs)]"`,
+		"[dib-lint disk-image-create diskimage-builder element-info ingot ingot-agent ramdisk-image-create]")
+	s.Set("PATH", s.Path("bin")+":/usr/bin:/bin")
+	site.Contains(t, s.Run("element-info", "--expand-dependencies", "tiny"), "install-bin")
+	if !s.BuildTar("ingot-agent").Has("/usr/bin/ingot-agent") {
+		t.Error("the image has no agent")
+	}
 }
 
 func TestInstallFromAClone(t *testing.T) {

@@ -14,12 +14,11 @@ jobs:
       - uses: actions/checkout@v4
       - name: Prepare the host
         env:
-          INGOT_DEB_URL: ${{ vars.INGOT_DEB_URL }} # from make packages
+          INGOT_DEB_URL: ${{ vars.INGOT_DEB_URL }} # from make packages; it brings its AppArmor profile
         run: |
           curl --fail --location --output /tmp/ingot.deb "$INGOT_DEB_URL"
           sudo apt-get update
           sudo apt-get install --yes /tmp/ingot.deb
-          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           ingot doctor
       - uses: docker/login-action@v3
         with:

@@ -1,6 +1,7 @@
-# For .gitlab-ci.yml. A Docker runner needs no privileged mode, only this in its config.toml:
-#   security_opt = ["seccomp=unconfined", "apparmor=unconfined"]
-# and an unmasked /proc; docs/ci.md says why. A shell runner needs neither.
+# For .gitlab-ci.yml. A Docker runner needs no privileged mode, only Ingot's two profiles:
+#   in /etc/docker/daemon.json   "seccomp-profile": "/etc/docker/ingot-seccomp.json"
+#   in the runner's config.toml  security_opt = ["apparmor=ingot-container"]
+# docs/guides/containers.md says how to install them. A shell runner needs neither.
 variables:
   ELEMENTS_PATH: elements
   INGOT_CACHE_FROM: $CI_REGISTRY_IMAGE/cache

@@ -1,4 +1,5 @@
 # Each pod builds a quarter of the list. The claim holds elements/ and images.yaml, and gets out/.
+# docs/guides/containers.md says how to put the two profiles on the nodes.
 apiVersion: batch/v1
 kind: Job
 metadata: {name: build-images}
@@ -9,7 +10,7 @@ spec:
   template:
     spec:
       restartPolicy: Never
-      hostUsers: false # procMount: Unmasked needs it
+      securityContext: {fsGroup: 1000}
       containers:
         - name: build
           image: registry.example.com/team/ingot # from the Containerfile
@@ -21,11 +22,12 @@ spec:
             - {name: DIB_NO_TMPFS, value: "1"}
           securityContext:
             runAsUser: 1000
-            allowPrivilegeEscalation: true # newuidmap is setuid
-            capabilities: {drop: [ALL], add: [SETUID, SETGID, SETFCAP, DAC_OVERRIDE, SYS_ADMIN]}
-            procMount: Unmasked
-            seccompProfile: {type: Unconfined}
-            appArmorProfile: {type: Unconfined}
+            runAsGroup: 1000
+            allowPrivilegeEscalation: true # newuidmap has file capabilities
+            capabilities: {drop: [ALL], add: [SETUID, SETGID]}
+            seccompProfile: {type: Localhost, localhostProfile: ingot-seccomp.json}
+            # Leave this out on nodes without AppArmor.
+            appArmorProfile: {type: Localhost, localhostProfile: ingot-container}
           volumeMounts: [{name: data, mountPath: /data}]
       volumes:
         - name: data

@@ -20,6 +20,7 @@ cp -a "%{staged}/." "%{buildroot}"
 /usr/libexec/ingot
 /usr/share/bash-completion/completions/*
 /usr/share/fish/vendor_completions.d/*
+/usr/share/ingot
 /usr/share/zsh/site-functions/*
 %doc /usr/share/doc/ingot
 %doc /usr/share/man/man1/*

@@ -16,6 +16,7 @@ import (
 	"github.com/ingot/ingot/builder"
 	"github.com/ingot/ingot/chroot"
 	"github.com/ingot/ingot/internal/host/hosttool"
+	"github.com/ingot/ingot/internal/host/place"
 	"github.com/ingot/ingot/internal/host/qemu"
 	"github.com/ingot/ingot/internal/store/stepstore"
 )
@@ -37,12 +38,18 @@ func Examine(ctx context.Context, program string) []Finding {
 		other = "amd64"
 	}
 	_, noEmulator := chroot.FindEmulator(other)
-	warnings, cannotBuild := tryBuild(ctx, program)
+	// In a virtualenv, pip may have put diskimage-builder's in its place.
+	var warnings error
+	cannotBuild := fmt.Errorf("%s is not Ingot's", program)
+	if isIngot(program) {
+		warnings, cannotBuild = tryBuild(ctx, program)
+	}
 	findings := []Finding{{Need: "build an image", Essential: true, Problem: describe(cannotBuild)}}
 	add := func(need string, err error) { findings = append(findings, Finding{Need: need, Problem: describe(err)}) }
 	if cannotBuild == nil {
 		add("give hooks a whole sandbox", warnings)
 	}
+	add("be the "+builderName+" that scripts find", checkFirstOnPath(program))
 	add("room for a build", checkRoom())
 	add("bootstrap Debian", errors.Join(findTool("mmdebstrap", "mmdebstrap"), findKeyring()))
 	add("put the node agent in images", checkAgent())
@@ -63,11 +70,16 @@ func describe(err error) string {
 	return strings.TrimSpace(err.Error())
 }
 
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
 func findTool(name, debianPackage string) error { return hosttool.Require(name, debianPackage, "this") }
 
 func findKeyring() error {
-	if _, err := os.Stat("/usr/share/keyrings/debian-archive-keyring.gpg"); err != nil {
-		return errors.New("the keys that sign Debian are missing; fix: sudo apt-get install debian-archive-keyring")
+	if !exists("/usr/share/keyrings/debian-archive-keyring.gpg") {
+		return errors.New("the keys that sign Debian are missing; fix: " + place.Current().Install("debian-archive-keyring"))
 	}
 	return nil
 }
@@ -86,6 +98,8 @@ func checkAgent() error {
 
 func checkKVM() error {
 	switch err := qemu.CheckKVM(runtime.GOARCH); {
+	case errors.Is(err, os.ErrPermission) && place.Current().Kind != place.Machine:
+		return fmt.Errorf("%w; fix: add the device's group to the container (--group-add, or supplementalGroups in a pod)", err)
 	case errors.Is(err, os.ErrPermission):
 		return fmt.Errorf("%w; fix: sudo usermod -aG kvm $USER, and log in again", err)
 	case err != nil:
@@ -98,14 +112,14 @@ func checkRoom() error {
 	// A Debian image's tree and disk, or its cached steps with room to spare.
 	const wanted = 5 << 30
 	var problems []error
-	for _, place := range []struct{ dir, option string }{
+	for _, folder := range []struct{ dir, option string }{
 		{cmp.Or(os.Getenv("TMPDIR"), os.Getenv("TMP_DIR"), "/tmp"), "TMP_DIR"},
 		{cmp.Or(os.Getenv("DIB_IMAGE_CACHE"), stepstore.DefaultImageCache(os.Getenv("HOME"))), "--image-cache"},
 	} {
 		var stat unix.Statfs_t
-		if unix.Statfs(place.dir, &stat) == nil && stat.Bavail*uint64(stat.Bsize) < wanted {
+		if unix.Statfs(folder.dir, &stat) == nil && stat.Bavail*uint64(stat.Bsize) < wanted {
 			problems = append(problems, fmt.Errorf("%s has %d MiB free, less than %d GiB; fix: make room, or choose another folder with %s",
-				place.dir, stat.Bavail*uint64(stat.Bsize)>>20, wanted>>30, place.option))
+				folder.dir, stat.Bavail*uint64(stat.Bsize)>>20, wanted>>30, folder.option))
 		}
 	}
 	return errors.Join(problems...)

@@ -54,5 +54,5 @@ func tryBuild(ctx context.Context, program string) (warnings, err error) {
 
 func shapesTheImage(entry string) bool {
 	name, _, _ := strings.Cut(entry, "=")
-	return !slices.Contains([]string{"PATH", "HOME", "USER", "TMPDIR", "TMP_DIR", "XDG_CACHE_HOME", "DIB_IMAGE_CACHE", "DIB_NO_TMPFS"}, name)
+	return !slices.Contains([]string{"PATH", "HOME", "USER", "TMPDIR", "TMP_DIR", "XDG_CACHE_HOME", "DIB_IMAGE_CACHE", "DIB_NO_TMPFS", "KUBERNETES_SERVICE_HOST"}, name)
 }

@@ -1,3 +1,6 @@
+// The tag keeps this out of go install ./cmd/...
+//go:build packaging
+
 // Command manpages writes the man pages and shell completions of the builder's
 // commands, from their own flags, below a folder such as /usr/share.
 package main

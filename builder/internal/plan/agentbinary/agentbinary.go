@@ -17,7 +17,7 @@ const name = "ingot-agent"
 
 var machines = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}
 
-// Find returns the path of a static agent for arch, in Debian's spelling.
+// Find returns the path of an agent for arch, in Debian's spelling.
 // binDir is the folder of the builder's own binary.
 func Find(binDir, arch string) (string, error) {
 	if _, known := machines[arch]; !known {
@@ -56,7 +56,10 @@ func check(path, arch string) error {
 	if binary.Machine != machines[arch] {
 		return errors.New("is for another architecture")
 	}
-	if slices.ContainsFunc(binary.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
+	// A plain go install links against the C library. The element checks that the image's will do.
+	libraries, _ := binary.ImportedLibraries()
+	needsLoader := slices.ContainsFunc(binary.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
+	if needsLoader && !slices.Contains(libraries, "libc.so.6") {
 		return errors.New("needs shared libraries, which the image may lack")
 	}
 	return nil

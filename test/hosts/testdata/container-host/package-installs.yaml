@@ -1,0 +1,17 @@
+apparmor:
+crun:
+dbus-user-session:
+docker-buildx:
+docker-cli:
+docker.io:
+e2fsprogs:
+iptables:
+libpam-systemd:
+netavark:
+nfs-kernel-server:
+nftables:
+passt:
+podman:
+python3-venv:
+sudo:
+uidmap:

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+export TINY_PROGRAMS=setpriv
