@@ -55,7 +55,7 @@ func TestEightBuildsShareACacheAndTwoShareAName(t *testing.T) {
 			t.Errorf("%s is there %d times as a and %d times as b, want 1 and 2", image, a, b)
 		}
 	}
-	s.Run("sh", "-c", "rm out/image-*")
+	s.Run("sh", "-c", "rm -r out/image-*")
 	expectWholeOutputs(t, s, slices.Collect(maps.Values(references)))
 	expectSoundCache(t, s)
 	expectAllTheCallers(t, s)
