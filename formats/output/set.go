@@ -127,15 +127,14 @@ func (s *Set) writeFile(ctx context.Context, j *job, in input) error {
 		return err
 	}
 	j.image = &publish.Image{Draft: draft}
+	defer draft.WriteBehind()()
 	if j.stream != nil {
 		sums := newSummer(s.algorithms)
 		err = j.stream(ctx, io.MultiWriter(draft.File, sums), in)
-		draft.StartSync()
 		j.sums = sums.byName()
 	} else {
 		in.identity = new(clusterstore.Key)
 		if err = j.fill(ctx, draft.File, in); err == nil {
-			draft.StartSync()
 			j.sums, err = s.sumFile(ctx, j, in)
 		}
 	}

@@ -69,6 +69,8 @@ type Cache struct {
 	journal stepstore.Journal
 	earlier func() stepstore.Journal
 	costs   costs
+	// precompressor works towards the qcow2 output.
+	precompressor precompressor
 	// cannotStore keeps the store's failure from being repeated at each step.
 	cannotStore bool
 }
@@ -119,6 +121,7 @@ func Open(p *plan.Plan, sandbox *chroot.Sandbox, report Reporter) (*Cache, error
 	c.tree.Lent.Path = hostResolvConf
 	c.tree.Lent.Content, _ = os.ReadFile(hostResolvConf)
 	c.hooks = newHooksTree(workdir.Hooks, p.Set)
+	c.precompressor.outputs, c.precompressor.dir = p.Outputs, c.store.ClusterDir()
 	return c, errors.Join(c.sharing.open(config.Cache), os.Mkdir(c.tree.Scratch, 0o700))
 }
 

@@ -134,6 +134,7 @@ func (s *subject) keep(record *stepstore.Record) error {
 		return nil
 	}
 	s.used(file, record)
+	s.precompressor.add(file, diff)
 	return nil
 }
 

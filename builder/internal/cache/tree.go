@@ -63,10 +63,11 @@ func (c *Cache) List() (files *tree.Tree, digest string, err error) {
 	return files, digest, nil
 }
 
-// Finish frees the cache's list of files, once no step is left to run.
+// Finish frees the cache's list of files and its core, once no step is left to run.
 func (c *Cache) Finish() {
 	if c != nil && c.tree != nil {
 		c.journal.Changes, c.tree = c.tree.Journal, nil
+		c.precompressor.stop()
 	}
 }
 

@@ -92,16 +92,6 @@ func sweep(dir string) {
 	}
 }
 
-// StartSync has the content written out meanwhile, so that Commit waits less.
-func (d *Draft) StartSync() {
-	if fd, err := unix.FcntlInt(d.File.Fd(), unix.F_DUPFD_CLOEXEC, 0); err == nil {
-		go func() {
-			_ = unix.SyncFileRange(fd, 0, 0, unix.SYNC_FILE_RANGE_WRITE)
-			unix.Close(fd)
-		}()
-	}
-}
-
 // Discard drops the draft. After Commit it only closes the file.
 func (d *Draft) Discard() {
 	if d.hidden != "" {
