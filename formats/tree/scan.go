@@ -104,11 +104,15 @@ func (s *scanner) describe(source string, e *Entry) (kept bool, err error) {
 }
 
 func (s *scanner) readAttrs(source string, e *Entry) error {
-	size, err := unix.Llistxattr(source, s.buffer)
-	if errors.Is(err, unix.ENOTSUP) {
+	// Asking for the size first spares the kernel a large allocation per file.
+	size, err := unix.Llistxattr(source, nil)
+	if errors.Is(err, unix.ENOTSUP) || err == nil && size == 0 {
 		return nil
 	}
-	if err != nil || size == 0 {
+	if err == nil {
+		size, err = unix.Llistxattr(source, s.buffer[:min(size, len(s.buffer))])
+	}
+	if err != nil {
 		return err
 	}
 	for name := range strings.SplitSeq(string(s.buffer[:size-1]), "\x00") {

@@ -55,6 +55,7 @@ type Cache struct {
 	hooks   *hooksTree
 	network *network.Session
 	sharing sharing
+	ahead   lookAhead
 	// stale is set when the tree may differ from what the tracker knows.
 	stale     bool
 	unscanned unscanned
@@ -122,7 +123,12 @@ func Open(p *plan.Plan, sandbox *chroot.Sandbox, report Reporter) (*Cache, error
 	c.tree.Lent.Content, _ = os.ReadFile(hostResolvConf)
 	c.hooks = newHooksTree(workdir.Hooks, p.Set)
 	c.precompressor.outputs, c.precompressor.dir = p.Outputs, c.store.ClusterDir()
-	return c, errors.Join(c.sharing.open(config.Cache), os.Mkdir(c.tree.Scratch, 0o700))
+	if err := errors.Join(c.sharing.open(config.Cache), os.Mkdir(c.tree.Scratch, 0o700)); err != nil {
+		return nil, err
+	}
+	c.ahead.start(c.tree, c.history[usedFiles])
+	delete(c.history, usedFiles)
+	return c, nil
 }
 
 const hostResolvConf = "/etc/resolv.conf"

@@ -59,12 +59,12 @@ func (s *subject) replayFile(file stepstore.File) ([]buildrecord.Cause, error) {
 	if causes := s.outdated(&stored.Record); causes != nil {
 		return causes, nil
 	}
-	diff, err := stored.Diff()
+	staged, err := s.ahead.stage(s.tree, stored)
 	if err != nil {
-		return nil, errors.Join(err, snapshot.ErrUntouched)
+		return nil, err
 	}
 	position := len(s.tree.Journal)
-	if err := s.tree.Apply(diff, stored.Pack); err != nil {
+	if err := s.tree.Place(staged); err != nil {
 		return nil, err
 	}
 	s.network.Replayed(s.asker(), stored.Inputs)
@@ -74,7 +74,7 @@ func (s *subject) replayFile(file stepstore.File) ([]buildrecord.Cause, error) {
 	for _, warning := range stored.Warnings {
 		s.Report.Warn(warning)
 	}
-	if source := s.foreign.unsteady; source != "" && !s.notes.Always && len(diff.Changed) > 0 {
+	if source := s.foreign.unsteady; source != "" && !s.notes.Always && len(staged.Diff.Changed) > 0 {
 		s.Report.Warn(fmt.Sprintf(`%s uses %s, and comes from the cache as it ran at %s; add the line "# cache: never" to run it in every build, or "# cache: always" to accept that`,
 			s.Name, source, stored.Created.UTC().Format("2006-01-02 15:04 UTC")))
 	}
@@ -87,9 +87,12 @@ func (s *subject) replayFile(file stepstore.File) ([]buildrecord.Cause, error) {
 func (s *subject) used(file stepstore.File, record *stepstore.Record) {
 	s.notePlantedBy(record.Inputs)
 	s.offer(file, record)
+	s.history[usedFiles] = append(s.history[usedFiles], stepstore.Input{Name: file.Path})
 }
 
 func (s *subject) runAndStore() error {
+	// The steps after one that runs are seldom those of the last build.
+	s.ahead.stop()
 	position := len(s.tree.Journal)
 	record, obstacle, err := s.runWatched()
 	if err != nil {

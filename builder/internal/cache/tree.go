@@ -66,6 +66,7 @@ func (c *Cache) List() (files *tree.Tree, digest string, err error) {
 // Finish frees the cache's list of files and its core, once no step is left to run.
 func (c *Cache) Finish() {
 	if c != nil && c.tree != nil {
+		c.ahead.stop()
 		c.journal.Changes, c.tree = c.tree.Journal, nil
 		c.precompressor.stop()
 	}

@@ -33,6 +33,8 @@ type Request struct {
 	// TreeDigest stands for the image's files, but for the times that came from
 	// the clock. Only a build with the cache needs it.
 	TreeDigest string
+	// Release, which may be nil, is called once the image's directory is used up.
+	Release func()
 	// Authors maps paths to the steps that wrote them. Only the cache knows them.
 	Authors map[string]string
 	Report  *report.Reporter
@@ -75,6 +77,9 @@ func (e *exporter) writeAll(ctx context.Context) error {
 		if err := e.writeDisks(ctx); err != nil {
 			return err
 		}
+	}
+	if e.Release != nil {
+		e.Release()
 	}
 	if err := e.attachHookFiles(); err != nil {
 		return err

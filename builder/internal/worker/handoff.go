@@ -42,6 +42,8 @@ func (b *build) export(image *finish.Image) ([]string, error) {
 		Plan: b.plan, Image: image, Layout: b.layout, IDSeed: b.idSeed, Scratch: workdir.Scratch, Attachments: workdir.Attachments,
 		Started: b.started, Inputs: b.recordedInputs(), TreeDigest: b.treeDigest, Authors: b.authors, Report: b.report,
 	}
+	// Freeing the files takes about as long as syncing the outputs. What is left goes with the work folder.
+	request.Release = func() { go func() { _ = workdir.RemoveAll(workdir.Root) }() }
 	// The parent cancels by ending the whole sandbox.
 	return export.Write(context.Background(), request)
 }

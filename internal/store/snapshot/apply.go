@@ -8,7 +8,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -21,16 +20,17 @@ var ErrUntouched = errors.New("nothing was changed")
 // Apply makes a diff's change. The directory must be as the Tracker last saw
 // it. All that can go wrong with a pack does so before the first change.
 func (t *Tracker) Apply(diff *Diff, pack io.ReaderAt) error {
-	staging, err := os.MkdirTemp(t.Scratch, "")
+	staged, err := t.Stage(diff, pack)
 	if err != nil {
-		return errors.Join(err, ErrUntouched)
+		return err
 	}
-	defer os.RemoveAll(staging)
-	staged := func(i int) string { return staging + "/" + strconv.Itoa(i) }
-	if err := parallel.Each(len(diff.Changed), func(i int) error { return t.stage(&diff.Changed[i], staged(i), pack) }); err != nil {
-		return errors.Join(err, ErrUntouched)
-	}
+	return t.Place(staged)
+}
 
+// Place is the rest of Apply.
+func (t *Tracker) Place(staged *Staged) error {
+	defer staged.Discard()
+	diff := staged.Diff
 	// Placing a file disturbs its folder's time, whether or not the step did.
 	disturbed := map[string]bool{}
 	for _, name := range slices.Backward(diff.Removed) {
@@ -40,10 +40,18 @@ func (t *Tracker) Apply(diff *Diff, pack io.ReaderAt) error {
 		t.forget(name)
 		disturbed[path.Dir(name)] = true
 	}
+	// arrived are the folders that have come with their content.
+	arrived := map[string]bool{}
 	for i := range diff.Changed {
 		node := &tracked{Node: diff.Changed[i], identity: diff.Changed[i].identity()}
-		if err := t.place(&node.Node, staged(i)); err != nil {
-			return fmt.Errorf("restore %s: %w", node.Path, err)
+		old := t.known[node.Path]
+		if node.is(unix.S_IFDIR) && (old == nil || !old.is(unix.S_IFDIR)) && node.Path != "/" {
+			arrived[node.Path] = true
+		}
+		if !arrived[path.Dir(node.Path)] || node.LinkTo != "" {
+			if err := t.place(&node.Node, staged.at[i]); err != nil {
+				return fmt.Errorf("restore %s: %w", node.Path, err)
+			}
 		}
 		t.remember(node)
 		disturbed[node.Path], disturbed[path.Dir(node.Path)], disturbed[node.LinkTo] = true, true, true
@@ -52,35 +60,6 @@ func (t *Tracker) Apply(diff *Diff, pack io.ReaderAt) error {
 }
 
 func (t *Tracker) path(name string) string { return filepath.Join(t.Dir, name) }
-
-// stage makes a node outside the directory, complete but for a folder's content.
-func (t *Tracker) stage(node *Node, at string, pack io.ReaderAt) (err error) {
-	switch {
-	case node.LinkTo != "":
-		return nil
-	case node.is(unix.S_IFDIR):
-		err = unix.Mkdir(at, 0o700)
-	case node.is(unix.S_IFLNK):
-		err = unix.Symlink(node.Target, at)
-	case node.Lent:
-		err = os.WriteFile(at, t.Lent.Content, 0o600)
-	case node.is(unix.S_IFREG):
-		var file *os.File
-		if file, err = open(at, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL); err == nil {
-			err = errors.Join(node.Content.Extract(pack, file), file.Close())
-		}
-	default:
-		// A pipe, or the one device that a user namespace may make: 0:0.
-		err = unix.Mknod(at, node.Mode, 0)
-	}
-	if err == nil {
-		err = node.setMetadata(at)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", node.Path, err)
-	}
-	return nil
-}
 
 // setMetadata keeps this order, since chown clears setuid bits and capabilities.
 func (n *Node) setMetadata(at string) error {
