@@ -112,7 +112,7 @@ func expectNowhere(t *testing.T, s *site.Site, log string, texts ...string) {
 		}
 	}
 	search("the log", []byte(log))
-	outputs, _ := filepath.Glob(s.Path("image*"))
+	outputs, _ := filepath.Glob(s.Path("*.[dt]*")) // NAME.d and NAME.tar
 	for _, top := range append(outputs, s.Path("home/.cache")) {
 		fixture.Check(t, filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type().IsRegular() {
