@@ -13,10 +13,10 @@ func TestSecretVariablesReachNoLogOrRecord(t *testing.T) {
 	s.Env = append(s.Env, "DIB_DB=postgresql://app:Tr0ub4dor@db/x", "DIB_DEPLOY_KEY=k3y-material", "DIB_PULP_AUTH=me:c0rrect-horse",
 		"DIB_LICENCE=77-ab-cd", "DIB_PIN=4711-0815", "DIB_MY_PASSWORD=debian", "DIB_DISTRIBUTION_MIRROR=http://mirror.test/debian")
 	s.Element("mine", site.Files{
-		"environment.d/10-mine": `export INGOT_SECRETS="${INGOT_SECRETS:-} OWN"` + "\n" + `export OWN=$(echo from-the-elem)ent`,
+		"environment.d/10-mine": `export INGOT_SECRETS="${INGOT_SECRETS:-} OWN DIB_PIN"` + "\n" + `export OWN=$(echo from-the-elem)ent`,
 		"install.d/50-mine":     site.Hook(`set -x; echo "$DIB_DB $DIB_DEPLOY_KEY $DIB_PULP_AUTH $DIB_LICENCE $DIB_PIN $OWN me:$DIB_MY_PASSWORD"`),
 	})
-	log := s.Run(tiny("-x", "--secret", "DIB_LICENCE", "--secret", "DIB_PIN", "manifests", "mine")...)
+	log := s.Run(tiny("-x", "--secret", "DIB_LICENCE", "manifests", "mine")...)
 	expectNowhere(t, s, log, "Tr0ub4dor", "k3y-material", "c0rrect-horse", "77-ab-cd", "4711-0815", "from-the-element", "me:debian")
 	site.Contains(t, s.Read("image.d/dib-manifests/dib_environment"), `DIB_MY_PASSWORD="***"`, "http://mirror.test/debian", "postgresql://***@db/x")
 }

@@ -75,6 +75,8 @@ func (b *build) makeBase() error {
 	if err := b.runner.Run(phase); err != nil {
 		return err
 	}
+	// environment.d may have declared further secrets.
+	b.describeCall()
 	entries, err := os.ReadDir(workdir.Root)
 	if err != nil {
 		return err

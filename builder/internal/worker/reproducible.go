@@ -19,9 +19,7 @@ func (b *build) steadyVariables() error {
 	if !b.plan.Reproducible {
 		return nil
 	}
-	b.env = b.env.With(environ.Env{
-		"DIB_ENV": b.steadySettings().Declare(), "DIB_ARGS": b.report.Secrets.Apply(b.plan.Call.ContentArgs), "TZ": "UTC",
-	})
+	b.env["TZ"] = "UTC"
 	b.env.SetDefault("PERL_HASH_SEED", "0")
 	b.env.SetDefault("PYTHONHASHSEED", "0")
 	return nil

@@ -37,8 +37,6 @@ func (b *build) exportVariables() error {
 		"ELEMENTS_PATH":      strings.Join(append(slices.Clone(b.plan.ElementDirs), workdir.Library), ":"),
 		"IMAGE_ELEMENT":      described.Names,
 		"IMAGE_ELEMENT_YAML": described.YAML,
-		"DIB_ARGS":           b.report.Secrets.Apply(strings.Join(b.plan.Call.Args, " ")),
-		"DIB_ENV":            b.initialSettings().Declare(),
 
 		"DIB_ROOT_LABEL":  b.layout.Root().Label,
 		"DIB_ROOT_FSTYPE": string(b.layout.Root().Type),
@@ -53,6 +51,7 @@ func (b *build) exportVariables() error {
 		// Its device nodes would be placeholders; the kernel supplies its own.
 		"DRACUT_NO_MKNOD": "1",
 	})
+	b.describeCall()
 	b.env.SetDefault("USER", b.caller.Name)
 	b.env.SetDefault("HOME", b.caller.Home)
 	python, _ := exec.LookPath("python3")
@@ -60,6 +59,15 @@ func (b *build) exportVariables() error {
 	b.env.SetFunction("die", shelllib.Die)
 	b.env.SetFunction("get_image_element_array", described.ArrayFunction)
 	return nil
+}
+
+// describeCall tells hooks how the build was asked for, less the secrets known so far.
+func (b *build) describeCall() {
+	args, settings := strings.Join(b.plan.Call.Args, " "), b.initialSettings()
+	if b.plan.Reproducible {
+		args, settings = b.plan.Call.ContentArgs, b.steadySettings()
+	}
+	b.env["DIB_ARGS"], b.env["DIB_ENV"] = b.report.Secrets.Apply(args), settings.Declare()
 }
 
 // hostPath puts the shims first and adds the system folders that an
