@@ -42,7 +42,8 @@ func TestTheHostsTrustAndNamesServeOnlyTheBuild(t *testing.T) {
 	if image.Has("/etc/ssl") {
 		t.Error("the image has /etc/ssl")
 	}
-	expectNowhere(t, s, "", intranet, ca.fingerprint())
+	// A cached step does name the URL that it asked for.
+	expectNowhere(t, s, "", "127.0.0.1 "+intranet, "lent by", ca.fingerprint())
 }
 
 func TestVariablesThatNameACA(t *testing.T) {
