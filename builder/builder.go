@@ -85,14 +85,16 @@ func Build(ctx context.Context, options Options, observe func(Event)) (*Result, 
 		}
 		defer stop()
 	}
+	explainKill := workdir.WatchMemory()
 	outputs, err := worker.Start(ctx, p, work, func(event report.Event) { observe(publish(event)) })
 	switch {
 	case err == nil:
 		return &Result{Outputs: outputs}, nil
 	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
+		// systemd stops a unit in which the kernel has killed a process.
+		return nil, explainKill(context.Cause(ctx))
 	}
-	return nil, withHookError(err)
+	return nil, explainKill(withHookError(err))
 }
 
 func announce(p *plan.Plan, observe func(Event)) {

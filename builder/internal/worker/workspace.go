@@ -137,5 +137,12 @@ func (b *build) mountAreas() error {
 		b.areas = append(b.areas, area)
 	}
 	b.report.Log(fmt.Sprintf("Building in %s (%s)", workdir.Build, cmp.Or(b.areas[0].OnDisk, "memory")))
+	// Kubernetes kills every process at the limit, so this may be the only hint.
+	if limit, limited := workdir.MemoryLimit(); limited {
+		b.report.Log(fmt.Sprintf("The build's cgroup limits memory to %d MiB", limit>>20))
+	}
+	if warning := b.areas[0].Warning; warning != "" {
+		b.report.Warn(warning)
+	}
 	return nil
 }
