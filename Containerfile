@@ -12,7 +12,7 @@ COPY --from=compile /opt/ingot /
 FROM $BASE
 RUN apt-get update && \
     apt-get install --yes --no-install-recommends \
-        ca-certificates cpio curl debian-archive-keyring e2fsprogs git libcap2-bin mmdebstrap \
+        ca-certificates cpio curl e2fsprogs git libcap2-bin mmdebstrap \
         qemu-utils squashfs-tools uidmap xz-utils zstd && \
     rm -rf /var/lib/apt/lists/*
 # A container may have only 65,536 ids, so the account is given those above its own.

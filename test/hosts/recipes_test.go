@@ -49,7 +49,7 @@ import subprocess; subprocess.check_call(["disk-image-create", "-o", "made", "ti
 			codeUnder(t, wrappersPage, "Before you start", "sh"), c.before, codeUnder(t, wrappersPage, c.heading, "sh"), c.after, "qemu-img check made.qcow2",
 		}, "\n"))
 	}
-	site.Contains(t, s.Run("sh", "-c", ". venv/bin/activate; ingot doctor"), "ok       be the disk-image-create", "ok       put the node agent")
+	site.Contains(t, s.Run("sh", "-c", ". ingot-venv/bin/activate; ingot doctor"), "ok       be the disk-image-create", "ok       put the node agent")
 
 	var nodepool struct {
 		Diskimages []struct {

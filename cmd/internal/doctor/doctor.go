@@ -51,7 +51,7 @@ func Examine(ctx context.Context, program string) []Finding {
 	}
 	add("be the "+builderName+" that scripts find", checkFirstOnPath(program))
 	add("room for a build", checkRoom())
-	add("bootstrap Debian", errors.Join(findTool("mmdebstrap", "mmdebstrap"), findKeyring()))
+	add("bootstrap Debian", findTool("mmdebstrap", "mmdebstrap"))
 	add("put the node agent in images", checkAgent())
 	add("build for "+other, noEmulator)
 	add("write vmdk and vdi, and boot images", findTool("qemu-img", "qemu-utils"))
@@ -76,13 +76,6 @@ func exists(path string) bool {
 }
 
 func findTool(name, debianPackage string) error { return hosttool.Require(name, debianPackage, "this") }
-
-func findKeyring() error {
-	if !exists("/usr/share/keyrings/debian-archive-keyring.gpg") {
-		return errors.New("the keys that sign Debian are missing; fix: " + place.Current().Install("debian-archive-keyring"))
-	}
-	return nil
-}
 
 // checkAgent asks the plan, which knows where the builder looks.
 func checkAgent() error {
