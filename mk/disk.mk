@@ -13,4 +13,4 @@ test-layouts: test-setup ## Check 100 random disk layouts and ext4 trees, and bo
 	go test -tags slow -count=1 -timeout 90m -v -run '^TestBoot' ./test/layouts
 
 test-mounts: test-setup ## As root, have the host's kernel mount, compare, change and grow each filesystem
-	go test -count=1 -tags slow -exec 'unshare --mount' ./formats/disk -run TheKernel
+	go test -count=1 -tags slow $(if $(filter 0,$(shell id -u)),-exec 'unshare --mount') ./formats/disk -run TheKernel

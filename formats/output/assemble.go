@@ -59,7 +59,8 @@ func (s *Set) AssembleDisk(ctx context.Context, request disk.Request, memory Mem
 		err = s.assemble(ctx, request, input{}, reporter)
 	}
 	if err == nil && forgotten != nil {
-		s.reporter.Log("cache: the image's clusters were not stored: " + forgotten.Error())
+		s.reporter.Log("cache: the image's clusters were not stored: " + forgotten.Error() +
+			"; make room there, or choose another folder with --image-cache")
 	}
 	return recalled, err
 }

@@ -35,6 +35,7 @@ func TestStarvedFolders(t *testing.T) {
 		{"unused work area full and noexec", "tmp", full + ",noexec,nodev", []string{"uses-devices"}, "", "built"},
 		{"cache full", "cache", full, []string{"uses-devices"}, cacheFix, "built"},
 		{"cache full for a hook", "cache", full, []string{"fills-cache"}, cacheFix, "failed"},
+		{"cache filling with a disk", "cache", "size=1m", []string{"-t", "qcow2"}, cacheFix, "built"},
 		{"cache read-only", "cache", "ro", nil, cacheFix, "refused"},
 		{"cache noexec and nodev", "cache", "noexec,nodev", []string{"uses-devices"}, "", "built"},
 		{"output full", "out", full, nil, "-o", "refused"},
