@@ -36,10 +36,10 @@ func publish(s *site.Site, folder, name, version string, fields ...string) {
 		for file in $list $list.gz; do echo " $(sum $file) $(stat -c %s $file) $file"; done >>Release`, "-", folder, name)
 }
 
-// aptSite returns a site whose image has real apt, and the source that line writes.
+// aptSite returns a site whose image has real apt, and $REPOSITORY as its source after the commands in source.
 func aptSite(t *testing.T, source, hook string) *site.Site {
 	s := hookSite(t, hook)
-	last, err := os.ReadFile(filepath.Join(site.Checkout(), "elements/library/dpkg", freshLists))
+	last, err := os.ReadFile(filepath.Join(site.Checkout(), "elements/library/ubuntu", freshLists))
 	fixture.Check(t, err)
 	s.Element("mine", site.Files{
 		"element-deps": "tiny-apt", freshLists: string(last),
@@ -106,7 +106,7 @@ func TestAPatternMakesEveryPackageCount(t *testing.T) {
 }
 
 func TestARepositoryIsAskedWithTheImagesAuthorityAndLogin(t *testing.T) {
-	s := aptSite(t, `mkdir -p /etc/ssl/certs; cp /tmp/in_target.d/ca.crt /etc/ssl/certs/ca-certificates.crt
+	s := aptSite(t, `cat /tmp/in_target.d/ca.crt >>/etc/ssl/certs/ca-certificates.crt
 		echo "machine 127.0.0.1 login site password $SITE_PASSWORD" >/dev/login; ln -s /dev/login /etc/apt/auth.conf.d/site.conf
 		trap 'apt-get install -y wanted; rm /dev/login' EXIT`, "cp /wanted /result")
 	server := serve(t, s, httptest.NewTLSServer)
