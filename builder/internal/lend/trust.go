@@ -134,11 +134,12 @@ func (l *Lender) trustLoans() (loans []*loan) {
 		bundle.text = l.trust.all
 	}
 	// Without need, no store is feigned: a hook might take it for the package's.
+	forApt := allFile
 	if hasOwn || !hasStore && len(l.trust.pointers) > 0 {
-		loans = append(loans, bundle)
+		loans, forApt = append(loans, bundle), bundle.name
 	}
 	if hasApt && !hasStore {
-		loans = append(loans, &loan{name: aptSettings, text: fmt.Appendf(nil, "Acquire::https::CAInfo %q;\n", allFile), mode: 0o644})
+		loans = append(loans, &loan{name: aptSettings, text: fmt.Appendf(nil, "Acquire::https::CAInfo %q;\n", forApt), mode: 0o644})
 	}
 	// A hook may make the store anew, and then go on to download.
 	switch {
