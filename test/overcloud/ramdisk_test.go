@@ -10,7 +10,7 @@ import (
 // The base has no packages, so this is about the packing. The slow tests boot a real ramdisk.
 func TestDeployRamdiskIsPackedOnce(t *testing.T) {
 	s := newTinySite(t)
-	s.Set("TINY_PROGRAMS", "cpio find grep gzip sort touch")
+	s.Set("TINY_PROGRAMS", "cpio gzip")
 	s.Set("DIB_DEPLOY_RAMDISK_COMPRESS", "gzip -n")
 	s.Set("DIB_DEPLOY_RAMDISK_KEEP", "/*/modules/*/kernel/drivers/gpu")
 	s.Element("site-drivers", site.Files{
