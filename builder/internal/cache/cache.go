@@ -109,6 +109,11 @@ func Open(p *plan.Plan, sandbox *chroot.Sandbox, report Reporter) (*Cache, error
 	if err := chroot.BindBare(workdir.Build, view); err != nil {
 		return nil, err
 	}
+	// The work began when this was made, which on a busy host may be a while ago.
+	empty, err := os.Stat(workdir.Root)
+	if err != nil {
+		return nil, err
+	}
 	c := &Cache{Config: config, Root: workdir.Root, store: stepstore.In(config.Cache.Dir), stale: true, harmless: map[int]bool{}}
 	var lastBuilt string
 	lastBuilt, c.history = c.store.FindHistory(c.Lineage...)
@@ -116,7 +121,7 @@ func Open(p *plan.Plan, sandbox *chroot.Sandbox, report Reporter) (*Cache, error
 	c.journal.ID, c.earlier = rand.Text(), sync.OnceValue(func() stepstore.Journal { return c.store.Journal(lastBuilt) })
 	c.network = network.NewSession(c.Offline)
 	c.tree = &snapshot.Tracker{
-		Dir: view + strings.TrimPrefix(workdir.Root, workdir.Build), Scratch: view + "/staging", Since: time.Now(), Skip: outsideState,
+		Dir: view + strings.TrimPrefix(workdir.Root, workdir.Build), Scratch: view + "/staging", Since: empty.ModTime(), Skip: outsideState,
 		Author: c.unscanned.authorOf,
 	}
 	c.tree.Lent.Path = hostResolvConf
