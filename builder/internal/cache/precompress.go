@@ -16,7 +16,7 @@ import (
 const mostWaitingSteps = 1024
 
 // precompressor compresses the files of steps that have run, while later hooks
-// leave a core idle. It reads them from the store, where they cannot change.
+// leave a core idle. It reads them from the store, where hooks cannot change them.
 type precompressor struct {
 	outputs output.Options
 	dir     string
@@ -78,6 +78,11 @@ func (s storedFiles) each(yield func(output.Content) bool) bool {
 	}
 	defer pack.Close()
 	for _, c := range s.contents {
+		// Another build may have put its own result under the name, with files at
+		// other offsets. Wrong bytes would be remembered under the right hash.
+		if !c.IsIn(pack) {
+			return true
+		}
 		if !yield(output.Content{Bytes: io.NewSectionReader(pack, c.Offset, c.Size), SHA256: c.Hash}) {
 			return false
 		}

@@ -129,8 +129,15 @@ func measure(file *os.File) (Content, error) {
 // Extract checks the content and copies it to an empty file. Without a file, it
 // checks by the hash.
 func (c *Content) Extract(pack io.ReaderAt, file *os.File) error {
+	return c.extract(pack, file, file == nil)
+}
+
+// IsIn reports whether a pack holds the content, by the quickest check it has.
+func (c *Content) IsIn(pack io.ReaderAt) bool { return c.extract(pack, nil, false) == nil }
+
+func (c *Content) extract(pack io.ReaderAt, file *os.File, byHash bool) error {
 	sum, want := hash.Hash(crc32.New(castagnoli)), binary.BigEndian.AppendUint32(nil, c.Check)
-	if file == nil || !c.HasCheck {
+	if byHash || !c.HasCheck {
 		sum, want = c.newHash(), c.Hash[:]
 	}
 	err := c.transfer(sum, func(chunk []byte, inFile, inPack int64) error {
