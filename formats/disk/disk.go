@@ -54,8 +54,15 @@ func CheckTools(l *layout.Layout) error { return assemble.CheckTools(l) }
 // Tools lists the programs that Write may run for a layout.
 func Tools(l *layout.Layout) []string { return assemble.Tools(l) }
 
-// Write makes the disk. When it fails it leaves no file at Path.
+// Write makes the disk. A wrong Size or a missing tool is refused before Path
+// is touched; any later failure leaves no file there.
 func Write(ctx context.Context, r Request) error {
+	if _, err := r.Layout.Place(r.Size); err != nil {
+		return err
+	}
+	if err := CheckTools(r.Layout); err != nil {
+		return err
+	}
 	file, err := os.Create(r.Path)
 	if err != nil {
 		return err

@@ -155,6 +155,18 @@ func TestCancel(t *testing.T) {
 	}
 }
 
+func TestRefusedRequestKeepsTheOlderDisk(t *testing.T) {
+	r := plan(t, mbrLayout, layout.Options{}, layout.Sizing{}, plant(t))
+	must(t, os.WriteFile(r.Path, []byte("older"), 0o644))
+	r.Size = mib
+	if err := disk.Write(t.Context(), r); err == nil {
+		t.Fatal("the partitions fit in 1 MiB")
+	}
+	if content, err := os.ReadFile(r.Path); string(content) != "older" {
+		t.Errorf("the older disk holds %q, %v", content, err)
+	}
+}
+
 func TestTools(t *testing.T) {
 	names := disk.Tools(plan(t, mbrLayout, layout.Options{}, layout.Sizing{}, plant(t)).Layout)
 	if !slices.Equal(names, []string{"mke2fs", "debugfs"}) {
