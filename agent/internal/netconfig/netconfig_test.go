@@ -101,6 +101,14 @@ func TestNetworkManagerDoesAsNmstate(t *testing.T) {
 	}
 }
 
+func TestATableMayBeNamedLikeAnAction(t *testing.T) {
+	h := newHost(t)
+	h.run(ExitChanged, `network_config:
+- {type: route_table, name: blackhole, table_id: 200}
+- {type: interface, name: nic1, use_dhcp: true, rules: [{rule: from 192.0.2.0/24 table blackhole}]}`, "-p", "nm")
+	wantAll(t, h.asNetworkManagerReads(), "from 192.0.2.0/24 table 200\n")
+}
+
 func TestLoopbackOutlivesItsEntry(t *testing.T) {
 	h := newHost(t)
 	h.run(ExitChanged, "network_config: [{type: interface, name: lo, addresses: [{ip_netmask: 192.0.2.1/32}], routes: [{next_hop: self, ip_netmask: 10.0.0.0/8}]}]", "-p", "eni")

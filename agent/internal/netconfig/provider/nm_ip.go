@@ -116,8 +116,9 @@ func nmRule(rule model.Rule, priority int, tables map[string]string) (string, er
 	if words[0] == "not" {
 		text, words = " not", words[1:]
 	}
-	for _, action := range []string{"blackhole", "unreachable", "prohibit"} {
-		if at := slices.Index(words, action); at >= 0 && !slices.Contains(words, "type") {
+	// An action stands alone. In the place of a value, the same word is a name.
+	for at := 0; at < len(words); at += 2 {
+		if slices.Contains([]string{"blackhole", "unreachable", "prohibit"}, words[at]) {
 			words = slices.Insert(words, at, "type")
 		}
 	}
