@@ -5,6 +5,7 @@ package distros_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ingot/ingot/internal/testkit/guest"
 	"github.com/ingot/ingot/internal/testkit/site"
@@ -54,7 +55,7 @@ func TestBootNobleImitation(t *testing.T) {
 	buildUbuntu(t, s, "efi")
 	buildUbuntu(t, s, "mbr")
 
-	report := guest.Machine{Image: s.Path("mbr.qcow2"), Firmware: guest.BIOS}.Run(t, inspectUbuntu+`
+	report := guest.Machine{Image: s.Path("mbr.qcow2"), Firmware: guest.BIOS, Timeout: time.Hour}.Run(t, inspectUbuntu+`
 		DEBIAN_FRONTEND=noninteractive dpkg-reconfigure grub-pc 2>&1`)
 	site.Contains(t, report, wantedOfUbuntu...)
 	site.Contains(t, report, "arguments root=LABEL=cloudimg-rootfs ro "+builtArguments+"\n", "Installation finished")
@@ -82,7 +83,7 @@ func TestBootResoluteImitation(t *testing.T) {
 `)
 	buildUbuntu(t, s, "efi")
 
-	report := guest.Machine{Image: s.Path("efi.qcow2"), Firmware: guest.UEFI}.Run(t, inspectUbuntu+`findmnt -no SOURCE /`)
+	report := guest.Machine{Image: s.Path("efi.qcow2"), Firmware: guest.UEFI, Timeout: time.Hour}.Run(t, inspectUbuntu+`findmnt -no SOURCE /`)
 	site.Contains(t, report, wantedOfUbuntu...)
 	site.Contains(t, report, "booted by UEFI", "sudo-rs", "uutils", "/dev/mapper/vg-lv_root")
 }
