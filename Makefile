@@ -1,7 +1,7 @@
 export CGO_ENABLED := 0
 
 BIN     ?= bin
-VERSION ?= $(shell git describe --tags --dirty 2>/dev/null)
+VERSION ?= $(shell packaging/version)
 GO_BUILD = go build -ldflags '-s -w -X github.com/ingot/ingot/internal/version.stamped=$(VERSION)'
 
 .PHONY: build demo test test-boot lint host-setup test-setup help clean
