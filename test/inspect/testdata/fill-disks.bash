@@ -56,7 +56,7 @@ fill() {
     printf '%s\n' '/dev/mapper/my--vg-root / ext4' '/dev/my-vg/var /var xfs' 'LABEL=srv /srv btrfs subvol=sub' \
         "UUID=$(blkid -o value -s UUID /dev/my-vg/home) /home xfs" 'LABEL=OLD /boot/efi vfat' >/old/etc/fstab
     # After a snapshot, what is written goes to new chunks.
-    lvcreate -y -s -n snapshot my-vg/root
+    lvcreate -y -s -n earlier my-vg/root
     echo changed | dd of=/old/noise bs=1 seek=100000 conv=notrunc status=none
 
     cp -a /old/{etc,home,srv,var,noise,same-noise} /new/
