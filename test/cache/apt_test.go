@@ -105,6 +105,19 @@ func TestAPatternMakesEveryPackageCount(t *testing.T) {
 	want(t, s, "/plugin-a /plugin-b")
 }
 
+func TestAptTrustsAStoreThatTheSameHookHasMade(t *testing.T) {
+	s := aptSite(t, "mkdir -p /etc/ssl/certs; cp /tmp/in_target.d/ca.crt /etc/ssl/certs/ca-certificates.crt", "apt-get install -y wanted; cp /wanted /result")
+	server := serve(t, s, httptest.NewTLSServer)
+	s.Element("mine", site.Files{
+		"ca.crt":                    string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})),
+		"pre-install.d/09-no-store": site.Hook("rm -rf /etc/ssl"),
+	})
+	s.Set("REPOSITORY", server.URL)
+	publish(s, "www", "wanted", "1")
+	build(s)
+	want(t, s, "1")
+}
+
 func TestARepositoryIsAskedWithTheImagesAuthorityAndLogin(t *testing.T) {
 	s := aptSite(t, `cat /tmp/in_target.d/ca.crt >>/etc/ssl/certs/ca-certificates.crt
 		echo "machine 127.0.0.1 login site password $SITE_PASSWORD" >/dev/login; ln -s /dev/login /etc/apt/auth.conf.d/site.conf

@@ -29,6 +29,10 @@ func hostFile(content string) change {
 	return func(s *site.Site) { s.Write("host", site.Files{"file": content}) }
 }
 
+func selfExtracting(payload string) change {
+	return write(mine, "#!/bin/bash\ntail -c 3 \"$0\" >/result\nexit\n\x00"+payload)
+}
+
 // standardHeader starts nearly all of diskimage-builder's hooks.
 const standardHeader = "#!/bin/bash\n\nif [ ${DIB_DEBUG_TRACE:-0} -gt 0 ]; then\n    set -x\nfi\nset -eu\nset -o pipefail\n\n"
 
@@ -45,6 +49,8 @@ func TestAStepRunsAgainWhenAnInputChanges(t *testing.T) {
 		"another hook": {
 			"sed -n 's/^# //p' finalise.d/10-other", write("finalise.d/10-other", site.Hook("# old")),
 			write("finalise.d/10-other", site.Hook("# new")), buildrecord.FileChanged, "finalise.d/10-other"},
+		"a hook that is not all text": {
+			"true", selfExtracting("old"), selfExtracting("new"), buildrecord.HookChanged, ""},
 		"a file that appears": {
 			"[[ -e data/flag ]] && echo new || echo old", write("data/other", ""), write("data/flag", ""), buildrecord.FileChanged, "data/flag"},
 		"a README that is looked for": {

@@ -62,9 +62,11 @@ var (
 	unsteadyCall     = regexp.MustCompile(`\b(datetime\.(now|utcnow|today)|date\.today|time\.(time|strftime|ctime)|uuid\.uuid[14]|Time\.now)\b|/dev/u?random`)
 	clockFormat      = regexp.MustCompile(`%\([^)]*\)T`)
 	expansion        = regexp.MustCompile(`\$\{?([A-Za-z_]\w*)`)
+	// lookUp is how make, Ansible, awk, Node and templates read a variable.
+	lookUp = regexp.MustCompile(`(?:\$\(|(?:env|ENV|Env|environ|ENVIRON)\b\W{1,6})([A-Za-z_]\w*)`)
 )
 
-// readCode reads a file of any kind. Data names variables only by expanding them.
+// readCode reads a file of any kind. Data names variables only by expanding them or looking them up.
 func readCode(name, text string) code {
 	c := code{words: names{}, deferred: names{}}
 	hasInterpreter := strings.HasPrefix(text, "#!")
@@ -82,6 +84,7 @@ func readCode(name, text string) code {
 		c.deferred = c.words
 	default:
 		c.words.addExpansions(text)
+		c.words.addLookUps(text)
 		c.deferred = c.words
 	}
 	return c
@@ -91,6 +94,17 @@ func (n names) addExpansions(text string) {
 	if strings.Contains(text, "$") {
 		for _, match := range expansion.FindAllStringSubmatch(text, -1) {
 			n[match[1]] = true
+		}
+	}
+}
+
+func (n names) addLookUps(text string) {
+	for line := range strings.Lines(text) {
+		// The pattern is too slow for all of a source tree.
+		if strings.Contains(line, "$(") || strings.Contains(line, "nv") || strings.Contains(line, "ENV") {
+			for _, match := range lookUp.FindAllStringSubmatch(line, -1) {
+				n[match[1]] = true
+			}
 		}
 	}
 }

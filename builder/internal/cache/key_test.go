@@ -44,6 +44,10 @@ func TestWhichVariablesCount(t *testing.T) {
 		{why: "one of Python's variables", hook: `python3 -c 'import os; os.environ.get("A")'`, variable: "TERM"},
 		{why: "environment.d", configured: "BUILD_NUMBER", variable: "BUILD_NUMBER", counts: true},
 		{why: "a planted script", planted: "#!/bin/sh\necho $BUILD_NUMBER", variable: "BUILD_NUMBER", counts: true},
+		{why: "a playbook", planted: `job: "{{ lookup('ansible.builtin.env', 'CI_JOB_ID') }}"`, variable: "CI_JOB_ID", counts: true},
+		{why: "a template", planted: "{{ ansible_env.GIT_COMMIT }}", variable: "GIT_COMMIT", counts: true},
+		{why: "a makefile", planted: "all:\n\techo $(BUILD_NUMBER)", variable: "BUILD_NUMBER", counts: true},
+		{why: "awk", planted: `BEGIN { print ENVIRON["ZUUL_REF"] }`, variable: "ZUUL_REF", counts: true},
 		{why: "planted prose", planted: "Our CI makes this file.", variable: "CI"},
 
 		{why: "a built-in hook reads what it names", builtIn: true, hook: "echo $https_proxy", variable: "https_proxy", counts: true},

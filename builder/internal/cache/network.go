@@ -1,7 +1,6 @@
 package cache
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -56,7 +55,8 @@ func (s *subject) catchUp() error {
 	s.Report.Log("cache: updating the package lists, which have changed in nothing that the steps so far used")
 	// A source that the hook is yet to mend may fail.
 	if err := s.Exec(network.UpdateLists); err != nil && s.network.Behind(root.FS()) {
-		return fmt.Errorf("%w; to build without this update, use --no-cache", err)
+		s.Report.Warn("the package lists could not be updated; to build without this update, use --no-cache")
+		return err
 	}
 	s.network.CaughtUp()
 	return nil

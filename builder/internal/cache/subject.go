@@ -54,6 +54,10 @@ func (c *Cache) examine(step Step) (s *subject, err error) {
 			s.foreign.add(part.code)
 		}
 	}
+	if own.text == "" {
+		// A compiled hook, or one with an archive at its end, has no text to stand for it.
+		s.text += c.hooks.contentDigest(step.Name)
+	}
 	if !s.builtIn {
 		// Built-in helpers name DIB_DEBUG_TRACE and its kin, to no effect on the image.
 		maps.DeleteFunc(s.code.words, func(word string, _ bool) bool { return !s.foreign.words[word] && s.isSet(word) && topicOf(word) == run })

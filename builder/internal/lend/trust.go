@@ -46,6 +46,7 @@ const (
 	debianBundle = "/etc/ssl/certs/ca-certificates.crt"
 	allFile      = privateDir + "/all-cas.pem"
 	ownFile      = privateDir + "/own-cas.pem"
+	aptFile      = privateDir + "/apt-cas.pem"
 	aptSettings  = "/etc/apt/apt.conf.d/00ingot-lent-cas"
 )
 
@@ -94,7 +95,11 @@ func isThere(path string) bool {
 // older apt heed none of the variables.
 func (t trust) offer() error {
 	unmarked := bytes.ReplaceAll(t.all, []byte(mark+"\n"), nil)
-	err := errors.Join(os.WriteFile(chroot.Dir+allFile, unmarked, 0o644), os.WriteFile(chroot.Dir+ownFile, t.own, 0o644))
+	err := errors.Join(
+		os.WriteFile(chroot.Dir+allFile, unmarked, 0o644),
+		os.WriteFile(chroot.Dir+aptFile, unmarked, 0o644),
+		os.WriteFile(chroot.Dir+ownFile, t.own, 0o644),
+	)
 	if err != nil || t.hostBundle == "" {
 		return err
 	}
@@ -123,6 +128,12 @@ func (l *Lender) imageHas(name string) bool {
 	return err == nil && isThere(path)
 }
 
+// aptTrust serves an image without a store. apt takes only one file, so each
+// update adds to that whatever store the hook has written meanwhile.
+const aptTrust = `Acquire::https::CAInfo "` + aptFile + `";
+APT::Update::Pre-Invoke { "cat ` + allFile + ` ` + debianBundle + ` 2>/dev/null >` + aptFile + ` || true"; };
+`
+
 func (l *Lender) trustLoans() (loans []*loan) {
 	if len(l.trust.all) == 0 {
 		return nil
@@ -134,12 +145,11 @@ func (l *Lender) trustLoans() (loans []*loan) {
 		bundle.text = l.trust.all
 	}
 	// Without need, no store is feigned: a hook might take it for the package's.
-	forApt := allFile
 	if hasOwn || !hasStore && len(l.trust.pointers) > 0 {
-		loans, forApt = append(loans, bundle), bundle.name
+		loans = append(loans, bundle)
 	}
 	if hasApt && !hasStore {
-		loans = append(loans, &loan{name: aptSettings, text: fmt.Appendf(nil, "Acquire::https::CAInfo %q;\n", forApt), mode: 0o644})
+		loans = append(loans, &loan{name: aptSettings, text: []byte(aptTrust), mode: 0o644})
 	}
 	// A hook may make the store anew, and then go on to download.
 	switch {
