@@ -65,7 +65,7 @@ func (m *mockNodes) answer(t *testing.T, servers map[string]server) {
 				}
 			}
 		}
-		_, err := m.cloud.Heat.Get(t.Context(), m.cloud.Heat.ServiceURL("software_deployments", "metadata", s.ID), &reply, nil) //nolint:bodyclose // gophercloud closes it
+		_, err := m.cloud.Heat.Get(t.Context(), m.cloud.Heat.ServiceURL("software_deployments", "metadata", s.ID), &reply, nil)
 		fixture.Check(t, err)
 		for _, d := range reply.Metadata {
 			if m.seen[d.ID] {
@@ -78,7 +78,7 @@ func (m *mockNodes) answer(t *testing.T, servers map[string]server) {
 			m.seen[d.ID], m.steps = true, m.steps+inputs["step"]
 			m.configs[name] += string(d.Config)
 			url := m.cloud.Heat.ServiceURL("stacks", inputs["deploy_stack_id"], "resources", inputs["deploy_resource_name"], "signal")
-			_, err := m.cloud.Heat.Post(t.Context(), url, map[string]int{"deploy_status_code": 0}, nil, &gophercloud.RequestOpts{OkCodes: []int{200}}) //nolint:bodyclose // gophercloud closes it
+			_, err := m.cloud.Heat.Post(t.Context(), url, map[string]int{"deploy_status_code": 0}, nil, &gophercloud.RequestOpts{OkCodes: []int{200}})
 			fixture.Check(t, err)
 			return
 		}

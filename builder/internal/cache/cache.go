@@ -114,7 +114,7 @@ func Open(p *plan.Plan, sandbox *chroot.Sandbox, report Reporter) (*Cache, error
 	if err != nil {
 		return nil, err
 	}
-	c := &Cache{Config: config, Root: workdir.Root, store: stepstore.In(config.Cache.Dir), stale: true, harmless: map[int]bool{}}
+	c := &Cache{Config: config, Root: workdir.Root, store: stepstore.In(config.Dir), stale: true, harmless: map[int]bool{}}
 	var lastBuilt string
 	lastBuilt, c.history = c.store.FindHistory(c.Lineage...)
 	c.history[wholeBuild] = requestInputs(p.Env, p.Set)

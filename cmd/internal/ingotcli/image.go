@@ -22,7 +22,7 @@ func interruptible(action cli.ActionFunc) cli.ActionFunc {
 		select {
 		case err := <-done:
 			return err
-		case <-c.Context.Done():
+		case <-c.Done():
 			return cli.Exit(context.Cause(c.Context), exitTrouble)
 		}
 	}

@@ -91,9 +91,9 @@ func (a *archive) read(file *io.SectionReader) error {
 		h, err := entries.Next()
 		switch {
 		// Some builders leave out a layer's end marker. Its digest shows it whole.
-		case err == io.EOF && (a.layer > 0 || file.Size() >= (end+tarBlock-1)/tarBlock*tarBlock+tarBlock):
+		case errors.Is(err, io.EOF) && (a.layer > 0 || file.Size() >= (end+tarBlock-1)/tarBlock*tarBlock+tarBlock):
 			return nil
-		case err == io.EOF || errors.Is(err, io.ErrUnexpectedEOF):
+		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 			return errTarCutOff
 		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
 			return fmt.Errorf("it is not a whole tar file: %w", err)
