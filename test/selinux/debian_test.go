@@ -67,7 +67,7 @@ const metadata = `{
 func mockHeat(t *testing.T) (network []string, signal *atomic.Value) {
 	signal = new(atomic.Value)
 	mux := http.NewServeMux()
-	mux.HandleFunc("/metadata", func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, metadata) })
+	mux.HandleFunc("/metadata", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, metadata) })
 	mux.HandleFunc("/signal", func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		signal.Store(string(body))
