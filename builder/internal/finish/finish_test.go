@@ -37,3 +37,31 @@ func TestSealRemovesTracesAndHashesWhatRemains(t *testing.T) {
 		t.Errorf("got %+v", image)
 	}
 }
+
+func TestTheFingerprintHasTheContentOfSparseFilesButNotTheirHoles(t *testing.T) {
+	fingerprint := func(written map[int64]string) [sha256.Size]byte {
+		dir := t.TempDir()
+		file, err := os.Create(dir + "/sparse")
+		fixture.Check(t, err)
+		defer file.Close()
+		fixture.Check(t, file.Truncate(1<<30+1))
+		for offset, text := range written {
+			_, err := file.WriteAt([]byte(text), offset)
+			fixture.Check(t, err)
+		}
+		files, err := tree.Scan(dir)
+		fixture.Check(t, err)
+		sum, err := Fingerprint(files)
+		fixture.Check(t, err)
+		return sum
+	}
+	plain := fingerprint(map[int64]string{1 << 20: "one"})
+	if plain != fingerprint(map[int64]string{1 << 20: "one", 0: "\x00", 1 << 30: "\x00"}) {
+		t.Error("zeros in the place of a hole change the fingerprint")
+	}
+	for _, other := range []map[int64]string{{1 << 20: "two"}, {2 << 20: "one"}, {1 << 20: "one", 1 << 30: "x"}} {
+		if plain == fingerprint(other) {
+			t.Errorf("%v has the fingerprint of another file", other)
+		}
+	}
+}
