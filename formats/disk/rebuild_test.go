@@ -153,7 +153,7 @@ func TestAKeyRecallsAWholeImage(t *testing.T) {
 	stored, _ := packs(t, memory.Dir)
 	again := assembleImage(t, disk.Request{}, memory, outputs.Options{Checksum: "sha256"})
 	again.wantSame(t, first)
-	wantIn(t, output(t, "sha256sum", "-c", again.path+".sha256"), "OK")
+	wantIn(t, output(t, "env", "-C", filepath.Dir(again.path), "sha256sum", "-c", again.path+".sha256"), "OK")
 	if after, _ := packs(t, memory.Dir); first.recalled || !again.recalled || !slices.Equal(stored, after) {
 		t.Errorf("recalled: %t, then %t; the store went from %q to %q", first.recalled, again.recalled, stored, after)
 	}

@@ -40,7 +40,7 @@ func TestTheRecordDescribesTheOutput(t *testing.T) {
 
 func TestAFailureLeavesNoOutput(t *testing.T) {
 	r := request(t)
-	r.Plan.LockPath = "/nowhere/lock"
+	r.Plan.LockPath = "/dev/null/lock"
 	_, err := Write(t.Context(), r)
 	if left, _ := os.ReadDir(filepath.Dir(r.Plan.Name)); err == nil || len(left) > 0 {
 		t.Errorf("the error is %v, and these are left: %v", err, left)
