@@ -111,6 +111,19 @@ lrwxrwxrwx     0     0         13 1970-01-02 00:00:00 host -> /etc/hostname
 	fails(t, s, 1, "overlay.qcow2: the qcow2 image names a backing file", "ls", "overlay.qcow2")
 }
 
+func TestDisksWithLargeSectorsAreRead(t *testing.T) {
+	t.Parallel()
+	s := site.New(t)
+	s.Element("tool", tool)
+	for _, label := range []string{"mbr", "gpt"} {
+		s.Run("SETTING=1", "DIB_BLOCK_SIZE=4096", `DIB_BLOCK_DEVICE_CONFIG=[local_loop: {name: image0}, partitioning: {base: image0, label: `+label+`, partitions: [
+      {name: srv, size: 32MiB, mkfs: {type: ext4, mount: {mount_point: /srv, fstab: {}}}},
+      {name: root, size: 100%, mkfs: {type: ext4, mount: {mount_point: /, fstab: {}}}}]}]`,
+			"disk-image-create", "-n", "-o", label, "tiny", "tool")
+		equal(t, "cat on "+label, s.Run("ingot", "cat", label+".qcow2", "/srv/same"), "a\n1\n")
+	}
+}
+
 func TestARecordFollowsItsImageAndAStaleOneIsNotTrusted(t *testing.T) {
 	t.Parallel()
 	s := site.New(t)

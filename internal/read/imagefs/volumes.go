@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/ingot/ingot/internal/read/diskread"
 	"github.com/ingot/ingot/internal/read/diskread/btrfs"
@@ -80,9 +81,25 @@ func (v *Volume) explain(err error) error {
 var errNoFilesystem = errors.New("no ext, xfs, btrfs, vfat or squashfs filesystem found; " +
 	"the file must be a qcow2, raw, squashfs, tar or OCI image (qemu-img convert makes qcow2 from other formats)")
 
-func readDisk(bytes *io.SectionReader) (d *Disk, err error) {
+// readDisk takes an MBR's sectors to be large if only then its partitions hold anything.
+func readDisk(bytes *io.SectionReader) (*Disk, error) {
+	d, err := readVolumes(bytes, table.SmallSector)
+	if err != nil || d.holdsAnything() {
+		return d, err
+	}
+	if large, err := readVolumes(bytes, table.LargeSector); err == nil && large.holdsAnything() {
+		return large, nil
+	}
+	return d, nil
+}
+
+func (d *Disk) holdsAnything() bool {
+	return slices.ContainsFunc(d.Volumes, func(v *Volume) bool { return !v.isUnknown() })
+}
+
+func readVolumes(bytes *io.SectionReader, mbrSector int64) (d *Disk, err error) {
 	d = &Disk{Bytes: bytes}
-	if d.Table, err = table.ReadTable(bytes); err != nil {
+	if d.Table, err = table.ReadTable(bytes, mbrSector); err != nil {
 		return nil, err
 	}
 	partitions := d.Table.Partitions

@@ -22,7 +22,11 @@ type Partition struct {
 // MaxPartitions is the most that Linux takes from one disk.
 const MaxPartitions = 256
 
-const sectorSize = 512
+// The sizes that a disk's sectors can have.
+const (
+	SmallSector = 512
+	LargeSector = 4096
+)
 
 // Table is a disk's partition table. The zero value stands for none.
 type Table struct {
@@ -33,17 +37,17 @@ type Table struct {
 
 // Read returns a disk's partitions, or none if it has no table.
 func Read(disk io.ReaderAt) ([]Partition, error) {
-	t, err := ReadTable(disk)
+	t, err := ReadTable(disk, SmallSector)
 	return t.Partitions, err
 }
 
-// ReadTable returns a disk's table.
-func ReadTable(disk io.ReaderAt) (_ Table, err error) {
+// ReadTable returns a disk's table. A GPT shows the size of its sectors, but an MBR has to be told.
+func ReadTable(disk io.ReaderAt, mbrSector int64) (_ Table, err error) {
 	defer raw.Catch(&err)
 	if !raw.HasMagic(disk, 510, "\x55\xaa") {
 		return Table{}, nil
 	}
-	mbr := raw.Read(disk, 0, sectorSize)
+	mbr := raw.Read(disk, 0, SmallSector)
 	const protective = 0xee
 	for i := range int64(4) {
 		if slot := mbrSlot(mbr, i); slot.U8(4) == protective {
@@ -52,14 +56,14 @@ func ReadTable(disk io.ReaderAt) (_ Table, err error) {
 			return Table{}, nil // boot code or a filesystem's boot sector, not a table
 		}
 	}
-	return Table{SectorSize: sectorSize, Partitions: readMBR(disk, mbr)}, nil
+	return Table{SectorSize: mbrSector, Partitions: readMBR(disk, mbr, mbrSector)}, nil
 }
 
 func readGPT(disk io.ReaderAt) Table {
 	var parts []Partition
-	sector := int64(sectorSize)
+	sector := int64(SmallSector)
 	if !raw.HasMagic(disk, sector, "EFI PART") {
-		sector = 4096
+		sector = LargeSector
 	}
 	h := raw.Read(disk, sector, sector)
 	raw.Require(h.String(0, 8) == "EFI PART", "GPT header")
@@ -101,7 +105,7 @@ func mbrSlot(sector raw.Bytes, i int64) raw.Bytes { return sector.Slice(446+16*i
 
 func isExtended(slot raw.Bytes) bool { return slices.Contains([]int64{0x05, 0x0f, 0x85}, slot.U8(4)) }
 
-func readMBR(disk io.ReaderAt, mbr raw.Bytes) (parts []Partition) {
+func readMBR(disk io.ReaderAt, mbr raw.Bytes, sectorSize int64) (parts []Partition) {
 	add := func(number int, slot raw.Bytes, base int64) {
 		parts = append(parts, Partition{
 			Number: number, Type: fmt.Sprintf("%02x", slot.U8(4)), UUID: fmt.Sprintf("%08x-%02x", mbr.LE32(440), number),
@@ -119,7 +123,7 @@ func readMBR(disk io.ReaderAt, mbr raw.Bytes) (parts []Partition) {
 	// Each logical partition follows a sector that links to the next.
 	for at, number, links := extended, 5, 0; extended != 0; links++ {
 		raw.Require(links < MaxPartitions, "chain of logical partitions")
-		link := raw.Read(disk, at*sectorSize, sectorSize)
+		link := raw.Read(disk, at*sectorSize, SmallSector)
 		if slot := mbrSlot(link, 0); slot.LE32(12) != 0 {
 			add(number, slot, at)
 			number++
