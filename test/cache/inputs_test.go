@@ -150,7 +150,7 @@ func TestWhatCannotMatterRunsNoStep(t *testing.T) {
 }
 
 func TestTheProxyThatLocalConfigWritesIsNeverStale(t *testing.T) {
-	s := hookSite(t, "cat /etc/apt/apt.conf.d/* >/result || true")
+	s := hookSite(t, "grep -hi proxy /etc/apt/apt.conf.d/* >/result || true")
 	s.Element("mine", site.Files{"element-deps": "local-config", "pre-install.d/00-apt": site.Hook("mkdir -p /etc/apt/apt.conf.d")})
 	for _, proxy := range []string{"http://one.example", "http://two.example", ""} {
 		s.Set("https_proxy", proxy)

@@ -24,8 +24,8 @@ func TestAllMistakesComeTogetherBeforeAnyHook(t *testing.T) {
 	s := newSite(t)
 	s.Element("probe", site.Files{"root.d/01-ran": site.Hook("touch ran"), "element-deps": "devusr\nnowhere-at-all\n"})
 	s.Set("DIB_BLOCK_DEVICE_CONFIG", "- mkfs: [")
-	output := mustFail(t, s, 1, tiny("probe", "-t", "qcow3", "-o", "missing/image", "--image-size", "big", "--min-tmpfs=-1")...)
-	site.Contains(t, output, "devusr", "devuser", "nowhere-at-all", "qcow3", "missing", "--image-size", "--min-tmpfs", "DIB_BLOCK_DEVICE_CONFIG")
+	output := mustFail(t, s, 1, tiny("probe", "-t", "qcow3", "-o", "/dev/null/image", "--image-size", "big", "--min-tmpfs=-1")...)
+	site.Contains(t, output, "devusr", "devuser", "nowhere-at-all", "qcow3", "/dev/null", "--image-size", "--min-tmpfs", "DIB_BLOCK_DEVICE_CONFIG")
 	equal(t, "the site", list(t, s, "."), "elements home tmp")
 	equal(t, "the work area", list(t, s, "tmp"), "")
 }

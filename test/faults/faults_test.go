@@ -3,16 +3,21 @@
 package faults_test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/ingot/ingot/internal/buildrecord"
 	"github.com/ingot/ingot/internal/testkit/fixture"
 	"github.com/ingot/ingot/internal/testkit/site"
 )
@@ -61,10 +66,26 @@ func digests(t *testing.T, dir string) map[string]string {
 			return err
 		}
 		content, err := os.ReadFile(path)
+		if entry.Name() == buildrecord.FilesName {
+			content = withoutElements(content)
+		}
 		found[strings.TrimPrefix(path, dir+"/")] = fmt.Sprintf("%x", sha256.Sum256(content))
 		return err
 	}))
 	return found
+}
+
+// withoutElements unpacks a record's list of files, less what only a build with the cache knows.
+func withoutElements(packed []byte) []byte {
+	reader, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return packed
+	}
+	list, err := io.ReadAll(reader)
+	if err != nil {
+		return packed
+	}
+	return regexp.MustCompile(`,"element":"[^"]*"`).ReplaceAll(list, nil)
 }
 
 // expectAllTheCallers fails the test if the account could not delete its own site.

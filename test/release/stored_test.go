@@ -1,6 +1,7 @@
 package release
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -35,11 +36,13 @@ func upgraded(t *testing.T) *site.Site {
 	fixture.Check(t, os.CopyFS(s.Path("elements"), os.DirFS("testdata/stored/elements")))
 	s.Set("DIB_IMAGE_CACHE", s.Path("old/image-cache"))
 	// cache-url asks even when offline. It must find its file current, and nothing else may ask.
+	download, err := os.Stat(s.Path("old/image-cache/download"))
+	fixture.Check(t, err)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/download" || r.Header.Get("If-Modified-Since") == "" {
+		if r.URL.Path != "/download" || r.Method == http.MethodGet && r.Header.Get("If-Modified-Since") == "" {
 			t.Errorf("%s is fetched again", r.URL)
 		}
-		w.WriteHeader(http.StatusNotModified)
+		http.ServeContent(w, r, "", download.ModTime(), bytes.NewReader(make([]byte, download.Size())))
 	}))
 	t.Cleanup(proxy.Close)
 	s.Env = append(s.Env, "http_proxy="+proxy.URL, "https_proxy="+proxy.URL, "no_proxy=")

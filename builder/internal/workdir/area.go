@@ -47,6 +47,11 @@ func Mount(dir, path string, inMemory bool) (Area, error) {
 	if err := os.Mkdir(backing, 0o755); err != nil {
 		return area, fmt.Errorf("%w; set TMP_DIR to another folder", err)
 	}
+	// Neither of these may pass from the host's folder to the image's files.
+	_ = unix.Removexattr(backing, "system.posix_acl_default")
+	if err := os.Chmod(backing, 0o755); err != nil {
+		return area, err
+	}
 	if err := holdsOwners(backing); err != nil {
 		return area, errors.New(unfit(backing, area.OnDisk, fmt.Sprintf("give files an image's owners (%v)", err)))
 	}
@@ -54,11 +59,6 @@ func Mount(dir, path string, inMemory bool) (Area, error) {
 		area.Warning = unfit(backing, area.OnDisk, "store extended attributes, which device nodes, capabilities and large ids need")
 	} else if limit, limited := MemoryLimit(); limited && fs.Type == unix.TMPFS_MAGIC && limit < int64(fs.Blocks)*fs.Bsize {
 		area.Warning = unfit(backing, area.OnDisk, fmt.Sprintf("hold more than the memory limit of %d MiB", limit>>20))
-	}
-	// Neither of these may pass from the host's folder to the image's files.
-	_ = unix.Removexattr(backing, "system.posix_acl_default")
-	if err := os.Chmod(backing, 0o755); err != nil {
-		return area, err
 	}
 	return area, chroot.Bind(backing, path)
 }
