@@ -24,9 +24,9 @@ func (r Root) LendResolvConf() error {
 	return r.WriteFile(resolvConf, host, 0o644)
 }
 
-// packagesCopies are where systemd-resolved, resolvconf, NetworkManager and
+// ResolvConfCopies are where systemd-resolved, resolvconf, NetworkManager and
 // Postfix copy the file when they are installed.
-var packagesCopies = []string{
+var ResolvConfCopies = []string{
 	"/etc/.resolv.conf.systemd-resolved.bak", "/run/systemd/resolve/resolv.conf", "/run/systemd/resolve/stub-resolv.conf",
 	"/etc/resolvconf/resolv.conf.d/original", "/etc/resolvconf/resolv.conf.d/tail", "/run/resolvconf/resolv.conf",
 	"/run/resolvconf/interface/original.resolvconf", "/run/NetworkManager/resolv.conf", "/var/spool/postfix/etc/resolv.conf",
@@ -35,7 +35,7 @@ var packagesCopies = []string{
 // emptyCopies keeps the files, since links may lead to them.
 func (r Root) emptyCopies() error {
 	host, _ := os.ReadFile(resolvConf)
-	for _, name := range packagesCopies {
+	for _, name := range ResolvConfCopies {
 		if content, _ := r.ReadFile(name); len(host) > 0 && bytes.Contains(content, host) {
 			if err := r.WriteFile(name, bytes.ReplaceAll(content, host, nil), 0o644); err != nil {
 				return err

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/ingot/ingot/builder/internal/rootfs"
 )
 
 // passing are the places, besides those that this package empties, where a build
@@ -18,7 +20,7 @@ var passing = []string{
 }
 
 var passingPatterns = sync.OnceValue(func() []string {
-	patterns := slices.Concat(passing, identifying, leftovers)
+	patterns := slices.Concat(passing, identifying, leftovers, rootfs.ResolvConfCopies)
 	for _, key := range packageKeys {
 		patterns = append(append(patterns, key.file), key.companions...)
 	}
