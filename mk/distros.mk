@@ -9,7 +9,7 @@ VERIFY_RESULTS ?= dist/verify-distros
 
 .PHONY: test-distros verify-distros list-verify-distros
 
-test-distros: test-setup ## Boot stand-ins for Fedora, Rocky and Ubuntu and a container image, and run podman and buildah
+test-distros: test-setup ## Boot imitations of Fedora, Rocky and Ubuntu and a container image, and run podman and buildah
 	scripts/install-packages scripts/packages/slow-distros.txt
 	go test -tags slow -count=1 -timeout 180m -v -run '^Test(Boot|RPM6|Engines|UbuntuMinimal)' ./test/distros
 
