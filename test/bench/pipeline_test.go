@@ -63,9 +63,9 @@ func BenchmarkPipeline(b *testing.B) {
 	outside := s.Env
 	for i, job := range jobs {
 		s.Env = append(outside[:len(outside):len(outside)], strings.Fields(job)...)
-		name, start := fmt.Sprint("node-", i+1), time.Now()
-		keepLog(b, "pipeline-"+name, s.Build("-o", name, "--cache-download-age=1d", "debian", "vm", "site"))
+		start := time.Now()
+		keepLog(b, fmt.Sprint("pipeline-", i+1), s.Build("-o", "node", "--cache-download-age=1d", "debian", "vm", "site"))
 		fmt.Printf("pipeline, job %d: %.1f s\n", i+1, time.Since(start).Seconds())
 	}
-	s.Verdicts("node-2").NoneRanInImage()
+	s.Verdicts("node").NoneRanInImage()
 }
