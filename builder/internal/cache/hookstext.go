@@ -56,7 +56,7 @@ func (h *hooksTree) read(name string) *hooksText {
 	if _, parsed := h.parsed[source]; !parsed {
 		h.parsed[source] = readCode(name, file.text)
 	}
-	file.code, file.builtIn = h.parsed[source], h.isShipped(name, file.text)
+	file.code, file.builtIn = h.parsed[source], h.isShipped(name)
 	// A built-in hook takes names apart on purpose.
 	file.code.buildsNames = file.code.buildsNames || file.builtIn
 	h.texts[name] = file
@@ -68,16 +68,21 @@ func (h *hooksTree) isBuiltIn(name string) bool {
 	return known && owner.Dir == "" && h.read(name).builtIn
 }
 
-func (h *hooksTree) isShipped(name, text string) bool {
+// isShipped compares bytes, since Ingot's own files include keyrings.
+func (h *hooksTree) isShipped(name string) bool {
 	owner, known := h.set.Owner(name)
 	if !known || owner.Dir != "" {
+		return false
+	}
+	content, err := os.ReadFile(filepath.Join(h.dir, name))
+	if err != nil {
 		return false
 	}
 	if target, err := os.Readlink(filepath.Join(h.dir, name)); err == nil {
 		name = path.Join(path.Dir(name), target)
 	}
 	shipped, err := fs.ReadFile(owner.FS, name)
-	return err == nil && string(shipped) == text
+	return err == nil && bytes.Equal(shipped, content)
 }
 
 // helpersOf returns the programs of bin/ that a hook names, and those they name.
