@@ -86,7 +86,8 @@ func (l *loan) takeBack(root rootfs.Root) error {
 	}
 	var rest []byte
 	if l.marked != nil {
-		rest = l.marked.ReplaceAll(lent, nil)
+		// The pattern is slow on a long text, which is mostly still where it was put.
+		rest = l.marked.ReplaceAll(bytes.TrimSuffix(lent, l.text), nil)
 	}
 	if l.unterminated && bytes.HasSuffix(lent, l.text) {
 		rest = bytes.TrimSuffix(rest, []byte("\n"))
