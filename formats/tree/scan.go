@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/ingot/ingot/internal/host/walk"
 )
 
 // xattrSizeMax is the kernel's XATTR_SIZE_MAX and XATTR_LIST_MAX.
@@ -27,58 +29,40 @@ var typeOfMode = map[uint32]Type{
 // below dir. Call it in the user namespace that made the files: only there do
 // owners and capabilities read as the image has them.
 func Scan(dir string) (*Tree, error) {
-	s := scanner{
-		tree:      &Tree{Dir: dir},
-		firstName: map[inode]string{},
-		buffer:    make([]byte, xattrSizeMax),
+	t := &Tree{Dir: dir}
+	files, err := walk.Tree(dir, nil, func(path string, st *unix.Stat_t) (*scanned, error) {
+		file := &scanned{Entry: Entry{Path: path}}
+		if st.Mode&unix.S_IFMT != unix.S_IFDIR && st.Nlink > 1 {
+			file.shared = &inode{st.Dev, st.Ino}
+		}
+		return file, file.describe(t.Source(&file.Entry), st)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("scan %s: %w", dir, err)
 	}
-	if err := s.visit("/"); err != nil {
-		return nil, err
+	t.Entries = make([]Entry, len(files))
+	firstName := map[inode]string{}
+	for i, file := range files {
+		if file.shared != nil {
+			if file.HardLink = firstName[*file.shared]; file.HardLink == "" {
+				firstName[*file.shared] = file.Path
+			}
+		}
+		t.Entries[i] = file.Entry
 	}
-	return s.tree, nil
+	return t, nil
 }
 
 type inode struct{ device, number uint64 }
 
-type scanner struct {
-	tree      *Tree
-	firstName map[inode]string
-	buffer    []byte
+type scanned struct {
+	Entry
+	// shared is nil unless the file has several names.
+	shared *inode
 }
 
-func (s *scanner) visit(name string) error {
-	entry := Entry{Path: name}
-	source := s.tree.Source(&entry)
-	kept, err := s.describe(source, &entry)
-	if err != nil {
-		return fmt.Errorf("scan %s: %w", source, err)
-	}
-	if kept {
-		s.tree.Entries = append(s.tree.Entries, entry)
-	}
-	if entry.Type != Directory {
-		return nil
-	}
-	children, err := os.ReadDir(source)
-	if err != nil {
-		return err
-	}
-	for _, child := range children {
-		if err := s.visit(path.Join(name, child.Name())); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *scanner) describe(source string, e *Entry) (kept bool, err error) {
-	var st unix.Stat_t
-	if err := unix.Lstat(source, &st); err != nil {
-		return false, err
-	}
-	if e.Type, kept = typeOfMode[st.Mode&unix.S_IFMT]; !kept {
-		return false, nil
-	}
+func (e *Entry) describe(source string, st *unix.Stat_t) (err error) {
+	e.Type = typeOfMode[st.Mode&unix.S_IFMT]
 	e.Mode, e.UID, e.GID = st.Mode&0o7777, st.Uid, st.Gid
 	e.ModTime = time.Unix(st.Mtim.Unix())
 	switch e.Type {
@@ -86,7 +70,7 @@ func (s *scanner) describe(source string, e *Entry) (kept bool, err error) {
 		e.Size, e.Allocated = st.Size, st.Size > 0 && st.Size-st.Blocks*512 < LeastHoles
 	case Symlink:
 		if e.Target, err = os.Readlink(source); err != nil {
-			return false, err
+			return err
 		}
 	case CharDevice, BlockDevice:
 		e.Major, e.Minor = unix.Major(st.Rdev), unix.Minor(st.Rdev)
@@ -94,33 +78,34 @@ func (s *scanner) describe(source string, e *Entry) (kept bool, err error) {
 	if e.Type == Symlink || e.Type == FIFO {
 		e.UID, e.GID = Record{}.OwnerOf(source, e.UID, e.GID)
 	}
-	if e.Type != Directory && st.Nlink > 1 {
-		id := inode{st.Dev, st.Ino}
-		if e.HardLink = s.firstName[id]; e.HardLink == "" {
-			s.firstName[id] = e.Path
-		}
+	if err := e.readAttrs(source); err != nil {
+		return fmt.Errorf("%s: %w", e.Path, err)
 	}
-	return true, s.readAttrs(source, e)
+	return nil
 }
 
-func (s *scanner) readAttrs(source string, e *Entry) error {
+var buffers = sync.Pool{New: func() any { return new([xattrSizeMax]byte) }}
+
+func (e *Entry) readAttrs(source string) error {
+	buffer := buffers.Get().(*[xattrSizeMax]byte)
+	defer buffers.Put(buffer)
 	// Asking for the size first spares the kernel a large allocation per file.
 	size, err := unix.Llistxattr(source, nil)
 	if errors.Is(err, unix.ENOTSUP) || err == nil && size == 0 {
 		return nil
 	}
 	if err == nil {
-		size, err = unix.Llistxattr(source, s.buffer[:min(size, len(s.buffer))])
+		size, err = unix.Llistxattr(source, buffer[:min(size, len(buffer))])
 	}
 	if err != nil {
 		return err
 	}
-	for name := range strings.SplitSeq(string(s.buffer[:size-1]), "\x00") {
-		size, err := unix.Lgetxattr(source, name, s.buffer)
+	for name := range strings.SplitSeq(string(buffer[:size-1]), "\x00") {
+		size, err := unix.Lgetxattr(source, name, buffer[:])
 		if err != nil {
 			return fmt.Errorf("read attribute %s: %w", name, err)
 		}
-		if err := e.applyAttr(name, s.buffer[:size]); err != nil {
+		if err := e.applyAttr(name, buffer[:size]); err != nil {
 			return err
 		}
 	}

@@ -7,12 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/ingot/ingot/internal/host/parallel"
+	"github.com/ingot/ingot/internal/host/walk"
 )
 
 // Tracker follows one directory, in which nothing is mounted.
@@ -54,6 +54,8 @@ type tracked struct {
 	changed  int64 // ctime
 	seenIn   int
 	author   string
+	// linked is set, during a scan, for a file that has several names.
+	linked bool
 }
 
 // Digest identifies the state, without the paths for which ignore, which may
@@ -111,15 +113,15 @@ func (t *Tracker) remember(node *tracked) {
 // content of that to pack, which may be nil.
 func (t *Tracker) Scan(pack *Pack) (*Diff, error) {
 	t.scans++
-	w := walker{Tracker: t, firstName: map[uint64]string{}, buffer: make([]byte, 32<<10)}
-	if err := w.visit(unix.AT_FDCWD, t.Dir, "/"); err != nil {
+	suspects, err := t.suspects()
+	if err != nil {
 		return nil, err
 	}
-	if err := parallel.Each(len(w.suspects), func(i int) error { return t.describe(w.suspects[i], pack) }); err != nil {
+	if err := parallel.Each(len(suspects), func(i int) error { return t.describe(suspects[i], pack) }); err != nil {
 		return nil, err
 	}
 	diff := &Diff{}
-	for _, node := range w.suspects {
+	for _, node := range suspects {
 		if node.LinkTo != "" {
 			first := t.known[node.LinkTo]
 			node.Content, node.Lent = first.Content, first.Lent
@@ -161,71 +163,38 @@ func (t *Tracker) outwaitClock() error {
 	return errors.New("the clock has gone backwards")
 }
 
-// walker finds the names whose inode has changed.
-type walker struct {
-	*Tracker
-	firstName map[uint64]string
-	suspects  []*tracked
-	buffer    []byte
+// suspects returns the names whose inode has changed, and marks the others as seen.
+func (t *Tracker) suspects() ([]*tracked, error) {
+	candidates, err := walk.Tree(t.Dir, t.Skip, func(path string, st *unix.Stat_t) (*tracked, error) {
+		// Which name of a file is its first shows only once all are in order.
+		linked := st.Mode&unix.S_IFMT != unix.S_IFDIR && st.Nlink > 1
+		if !linked && t.seeUnchanged(path, st.Ino, st.Ctim.Nano(), "") {
+			return nil, nil
+		}
+		return &tracked{
+			Node:  Node{Path: path, Mode: st.Mode, UID: st.Uid, GID: st.Gid, ModTime: st.Mtim.Nano()},
+			inode: st.Ino, changed: st.Ctim.Nano(), seenIn: t.scans, linked: linked,
+		}, nil
+	})
+	firstName := map[uint64]string{}
+	return slices.DeleteFunc(candidates, func(node *tracked) bool {
+		if !node.linked {
+			return false
+		}
+		if node.LinkTo = firstName[node.inode]; node.LinkTo == "" {
+			firstName[node.inode] = node.Path
+		}
+		return t.seeUnchanged(node.Path, node.inode, node.changed, node.LinkTo)
+	}), err
 }
 
-func (w *walker) visit(dirFD int, name, path string) error {
-	if w.Skip != nil && w.Skip(path) {
-		return nil
+func (t *Tracker) seeUnchanged(path string, inode uint64, changed int64, linkTo string) bool {
+	old := t.known[path]
+	unchanged := old != nil && old.inode == inode && old.changed == changed && old.LinkTo == linkTo
+	if unchanged {
+		old.seenIn = t.scans
 	}
-	var st unix.Stat_t
-	if err := unix.Fstatat(dirFD, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
-		return &os.PathError{Op: "stat", Path: path, Err: err}
-	}
-	kind := st.Mode & unix.S_IFMT
-	if kind == unix.S_IFSOCK {
-		return nil
-	}
-	var linkTo string
-	if kind != unix.S_IFDIR && st.Nlink > 1 {
-		if linkTo = w.firstName[st.Ino]; linkTo == "" {
-			w.firstName[st.Ino] = path
-		}
-	}
-	if old := w.known[path]; old != nil && old.inode == st.Ino && old.changed == st.Ctim.Nano() && old.LinkTo == linkTo {
-		old.seenIn = w.scans
-	} else {
-		w.suspects = append(w.suspects, &tracked{
-			Node:  Node{Path: path, Mode: st.Mode, UID: st.Uid, GID: st.Gid, ModTime: st.Mtim.Nano(), LinkTo: linkTo},
-			inode: st.Ino, changed: st.Ctim.Nano(), seenIn: w.scans,
-		})
-	}
-	if kind == unix.S_IFDIR {
-		return w.visitChildren(dirFD, name, path)
-	}
-	return nil
-}
-
-func (w *walker) visitChildren(parentFD int, name, path string) error {
-	fd, err := unix.Openat(parentFD, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return &os.PathError{Op: "open", Path: path, Err: err}
-	}
-	defer unix.Close(fd)
-	var names []string
-	for {
-		n, err := unix.ReadDirent(fd, w.buffer)
-		if err != nil {
-			return &os.PathError{Op: "list", Path: path, Err: err}
-		}
-		if n == 0 {
-			break
-		}
-		_, _, names = unix.ParseDirent(w.buffer[:n], -1, names)
-	}
-	slices.Sort(names)
-	prefix := strings.TrimSuffix(path, "/") + "/"
-	for _, child := range names {
-		if err := w.visit(fd, child, prefix+child); err != nil {
-			return err
-		}
-	}
-	return nil
+	return unchanged
 }
 
 // describe fills in what takes more than a stat.
