@@ -58,6 +58,8 @@ type aptState struct {
 	offers map[[2]string][]offer
 	// newer has today's digest for the lists that the image has in an older state.
 	newer map[string]string
+	// replayed has the choices of the steps that came from the cache, by the index's digest.
+	replayed map[string][]*choice
 }
 
 // offered returns c.Offered as it is for an index, whose lists read visits.
@@ -97,6 +99,14 @@ func (a *aptState) choose(image fs.FS, lists string, wanted *wantedPackages) *ch
 	}
 	c := &choice{Pins: release.Pins, Wanted: wanted.tags}
 	c.Lists = slices.DeleteFunc(release.Lists(), func(list string) bool { return aptrepo.KeptList(image, lists, list) == "" })
+	// apt keeps no file for an empty list, which may yet be filled.
+	allLists := slices.Concat(c.Lists, release.EmptyLists())
+	// Most steps install nothing, and reading the lists would be most of their time.
+	for _, earlier := range a.replayed[release.Digest] {
+		if bytes.Equal(earlier.Wanted, c.Wanted) && slices.Equal(earlier.Lists, allLists) {
+			return earlier
+		}
+	}
 	var err error
 	c.Offered, err = a.offered(c, release.Digest, func(list string, visit func(aptrepo.Package)) error {
 		file, err := image.Open(aptrepo.KeptList(image, lists, list))
@@ -106,8 +116,7 @@ func (a *aptState) choose(image fs.FS, lists string, wanted *wantedPackages) *ch
 		defer file.Close()
 		return aptrepo.Scan(file, visit)
 	})
-	// apt keeps no file for an empty list, which may yet be filled.
-	if c.Lists = append(c.Lists, release.EmptyLists()...); err != nil {
+	if c.Lists = allLists; err != nil {
 		return nil
 	}
 	return c

@@ -141,7 +141,7 @@ type Session struct {
 func NewSession(offline bool) *Session {
 	return &Session{
 		offline: offline, answers: map[string]*answer{}, indexes: map[string]index{}, changed: map[string]string{},
-		apt: aptState{offers: map[[2]string][]offer{}, newer: map[string]string{}},
+		apt: aptState{offers: map[[2]string][]offer{}, newer: map[string]string{}, replayed: map[string][]*choice{}},
 	}
 }
 
@@ -210,6 +210,9 @@ func (s *Session) Replayed(step *Step, inputs []stepstore.Input) {
 		r := s.requestFor(step, source)
 		if r.Probe == dnfProbe || source.Choice != nil || source.Kept {
 			s.indexes[r.URL] = index{r, source.digest}
+		}
+		if source.Choice != nil {
+			s.apt.replayed[source.digest] = append(s.apt.replayed[source.digest], source.Choice)
 		}
 		if now := s.changed[r.URL]; source.Choice != nil && now != "" && now != source.digest {
 			s.apt.newer[r.Local] = now
