@@ -70,6 +70,12 @@ func (m *metal) deployed(t *testing.T, ironic *openstack.Ironic) guest.Machine {
 	ironic.Await(t, m.id, nodes.Active)
 	m.off()
 	t.Log(m.Name, "is active")
+	// Ironic goes on after some failures, such as that of a clean power-off.
+	screen, err := os.ReadFile(m.dir + "/console")
+	fixture.Check(t, err)
+	if failed := regexp.MustCompile(`Command failed: .*`).Find(screen); failed != nil {
+		t.Errorf("the agent on %s said: %s", m.Name, failed)
+	}
 	machine := guest.Machine{
 		Image: m.dir + "/overlay.qcow2", Firmware: guest.Firmware(m.BootMode), Timeout: 90 * time.Minute,
 		Network: []string{"-netdev", cloudNetwork(keystonePort, heatPort), "-device", "virtio-net-pci,netdev=net,romfile=,mac=" + m.MAC},
