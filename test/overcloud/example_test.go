@@ -40,6 +40,11 @@ type server struct {
 
 func awaitServers(t *testing.T, stack *openstack.Stack, count int) (servers map[string]server) {
 	stack.AwaitOutput(t, "servers", &servers, func() bool { return len(servers) == count })
+	for name, s := range servers {
+		if s.ID == "" || !strings.Contains(string(s.ConfigDrive), "password") {
+			t.Fatalf("%s is offered before it has an id and a login: %s", name, s.ConfigDrive)
+		}
+	}
 	return servers
 }
 

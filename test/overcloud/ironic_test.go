@@ -115,7 +115,9 @@ func buildRamdisk(s *site.Site) string {
 
 func TestIronicAndHeatDeployTheExample(t *testing.T) {
 	withImage(t, func(s *site.Site) string {
-		s.Write("test", site.Files{"more.yaml": `[{imagename: overcloud-full, elements: [test-node], uncompressed: true, environment: {DIB_DHCP_TIMEOUT: "15"}}]`})
+		// Under emulation, systemd's animation of running jobs slows those jobs.
+		s.Write("test", site.Files{"more.yaml": `[{imagename: overcloud-full, elements: [test-node], uncompressed: true,
+  environment: {DIB_DHCP_TIMEOUT: "15", DIB_BOOTLOADER_DEFAULT_CMDLINE: systemd.show_status=error}}]`})
 		s.Run("cp", filepath.Join(site.Checkout(), "examples/overcloud-full.yaml"), ".")
 		images := buildRamdisk(s)
 		s.Run("-C", images, "diskimage-builder", "../overcloud-full.yaml", "../test/more.yaml")
