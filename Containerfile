@@ -9,7 +9,7 @@ RUN make -C /src install PREFIX=/ingot
 FROM $BASE
 RUN apt-get update && \
     apt-get install --yes --no-install-recommends \
-        ca-certificates cpio curl e2fsprogs git libcap2-bin mmdebstrap \
+        ca-certificates cpio curl e2fsprogs git libcap2-bin mmdebstrap mount \
         passwd qemu-utils squashfs-tools uidmap xz-utils zstd && \
     rm -rf /var/lib/apt/lists/*
 # A container may have only 65,536 ids, so the account is given those above its own.
