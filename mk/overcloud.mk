@@ -13,8 +13,8 @@ e2e-ironic-images: e2e-setup ## Have real Ironic deploy a partition image and an
 	scripts/install-packages scripts/packages/slow-ironic.txt
 	$(OVERCLOUD_TEST) TestIronicDeploysPartitionAndLVMImages
 
-test-example: e2e-setup ## Create and scale the stack of examples/overcloud on real Heat, with mocks for the nodes
-	$(OVERCLOUD_TEST) TestExampleScales
+test-example: e2e-setup ## Create and scale the stack of examples/overcloud on real Heat, with mocks for the nodes, and compile its manifest
+	$(OVERCLOUD_TEST) TestExample
 
 e2e-fedora: e2e-setup ## Build "fedora puppet-agent vm" on the Fedora imitation, and deploy it with real Heat
 	scripts/install-packages scripts/packages/slow-distros.txt

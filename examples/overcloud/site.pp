@@ -1,8 +1,9 @@
 # Every node runs this once in each step. A step includes the classes that hiera
 # lists under step1_classes, step2_classes and so on, and those of earlier steps.
-$step = Integer($facts['step'])
+# Heat's input arrives as a fact, and so $step is taken.
+$current = Integer($facts['step'])
 
-Integer[1, $step].each |$number| {
+Integer[1, $current].each |$number| {
   include lookup("step${number}_classes", Array[String], 'unique', [])
 }
 
@@ -11,6 +12,6 @@ file { '/etc/motd':
 }
 
 exec { 'note the step':
-  command  => "echo \"$(date -u +%s) step ${step}\" >>/var/log/overcloud-steps.log",
+  command  => "echo \"$(date -u +%s) step ${current}\" >>/var/log/overcloud-steps.log",
   provider => shell,
 }

@@ -4,8 +4,10 @@ package overcloud_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -117,5 +119,29 @@ func TestExampleScales(t *testing.T) {
 				`"compute_node_ips": ["172.16.2.50", "172.16.2.51"]`, `"admin_password": "`+strings.Fields(password)[0])
 		}
 		site.Contains(t, nodes.configs["cloud-compute-1"], `"ip_netmask": "172.16.2.51/24"`, "role_only")
+	})
+}
+
+// Puppet gets the step and the data as the agent's hooks give them.
+func TestExampleManifestIncludesEachStepsClasses(t *testing.T) {
+	withImage(t, func(*site.Site) string { return "none" }, func(string) {
+		dir := t.TempDir()
+		for name, text := range map[string]string{
+			"hiera.yaml":                       "{version: 5, hierarchy: [{name: node, data_hash: json_data, datadir: ., path: node.json}]}",
+			"node.json":                        `{"role": "compute", "internal_ip": "192.0.2.1", "step1_classes": ["first"], "step2_classes": ["second"], "step3_classes": ["absent"]}`,
+			"modules/first/manifests/init.pp":  "class first { notice('the first class') }",
+			"modules/second/manifests/init.pp": "class second { notice('the second class') }",
+		} {
+			path := filepath.Join(dir, name)
+			fixture.Check(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)))
+		}
+		puppet := exec.Command("puppet", "apply", "--noop", "--show_diff", "--vardir", dir, "--hiera_config", dir+"/hiera.yaml", "--modulepath", dir+"/modules",
+			filepath.Join(site.Checkout(), "examples/overcloud/site.pp"))
+		puppet.Env = append(os.Environ(), "FACTER_step=2", "FACTER_revision=1")
+		output, err := puppet.CombinedOutput()
+		if err != nil {
+			t.Errorf("puppet: %v", err)
+		}
+		site.Contains(t, string(output), "the first class", "the second class", "Exec[note the step]", "File[/etc/motd]")
 	})
 }

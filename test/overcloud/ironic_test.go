@@ -193,8 +193,8 @@ func TestIronicDeploysPartitionAndLVMImages(t *testing.T) {
 		ironic := openstack.StartIronic(t, cloudAddress, images)
 		for i, node := range []openstack.Node{
 			{Name: "partition-uefi", Image: "partition", BootMode: "uefi", RootGiB: 7},
-			{Name: "partition-bios", Image: "partition", BootMode: "bios", RootGiB: 7},
 			{Name: "lvm-bios", Image: "lvm", BootMode: "bios"},
+			{Name: "partition-bios", Image: "partition", BootMode: "bios", RootGiB: 7},
 		} {
 			t.Run(node.Name, func(t *testing.T) {
 				node.ConfigDrive = nodes.ConfigDrive{MetaData: map[string]any{"hostname": node.Name}}
