@@ -135,7 +135,8 @@ func TestExampleManifestIncludesEachStepsClasses(t *testing.T) {
 			path := filepath.Join(dir, name)
 			fixture.Check(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)))
 		}
-		puppet := exec.Command("puppet", "apply", "--noop", "--show_diff", "--vardir", dir, "--hiera_config", dir+"/hiera.yaml", "--modulepath", dir+"/modules",
+		puppet := exec.Command("puppet", "apply", "--noop", "--vardir", dir, "--ssldir", dir+"/ssl", "--publicdir", dir+"/public", "--logdir", dir, "--rundir", dir,
+			"--hiera_config", dir+"/hiera.yaml", "--modulepath", dir+"/modules",
 			filepath.Join(site.Checkout(), "examples/overcloud/site.pp"))
 		puppet.Env = append(os.Environ(), "FACTER_step=2", "FACTER_revision=1")
 		output, err := puppet.CombinedOutput()
