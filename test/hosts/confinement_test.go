@@ -62,7 +62,7 @@ func TestAConfinedBuildGivesTheSameImage(t *testing.T) {
 		mknod /node c 1 3
 		setsid sleep 600 &>/dev/null &`)})
 	s.Run(tiny("looks", "--no-cache", "-o", "free")...)
-	("hostname a1b2c3; domainname example" + maskedProc + refusing(t, s, unix.SYS_SETHOSTNAME, unix.SYS_SETDOMAINNAME)).run(t, s, tiny("looks")...)
+	("hostname a1b2c3; export HOSTNAME=a1b2c3; domainname example" + maskedProc + refusing(t, s, unix.SYS_SETHOSTNAME, unix.SYS_SETDOMAINNAME)).run(t, s, tiny("looks")...)
 	site.Contains(t, s.ReadTar("image.tar")["/etc/learned"].Content, "localhost\nlocalhost\nlocalhost\n(none)\n50-look\n")
 	s.Run("cmp", "free.tar", "image.tar")
 	s.ExpectNothingLeft()

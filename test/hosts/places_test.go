@@ -114,7 +114,7 @@ func inContainers(t *testing.T, g *guest) {
 	t.Run("the Kubernetes Job, imitated with Docker", func(t *testing.T) { g.build(t, jobAsDocker(t)) })
 }
 
-// jobAsDocker starts the example's first pod with the options that a kubelet would choose.
+// jobAsDocker starts the example's pod for the first image, with the options that a kubelet would choose.
 func jobAsDocker(t *testing.T) string {
 	type profile struct {
 		Name string `yaml:"localhostProfile"`
@@ -141,7 +141,7 @@ func jobAsDocker(t *testing.T) string {
 	}
 	readExample(t, "kubernetes-job.yaml", &job)
 	c := job.Spec.Template.Spec.Containers[0]
-	command := fmt.Sprintf(`docker run --rm -v "$PWD:%s" -w %[1]s -e JOB_COMPLETION_INDEX=0 --user %d:%d --security-opt no-new-privileges=%t`+
+	command := fmt.Sprintf(`docker run --rm -v "$PWD:%s" -w %[1]s -e JOB_COMPLETION_INDEX=1 --user %d:%d --security-opt no-new-privileges=%t`+
 		" --security-opt seccomp=/etc/docker/%s --security-opt apparmor=%s --cap-drop %s --cap-add %s",
 		c.WorkingDir, c.Security.User, c.Security.Group, !c.Security.Escalation, c.Security.Seccomp.Name, c.Security.AppArmor.Name,
 		strings.Join(c.Security.Capabilities.Drop, " --cap-drop "), strings.Join(c.Security.Capabilities.Add, " --cap-add "))

@@ -49,12 +49,21 @@ func (p *planner) planHost() {
 	p.Host.Emulator, err = chroot.FindEmulator(p.Arch)
 	p.problem(err)
 	p.findAgent()
+	p.hideHostName()
 	if p.Disk.Layout != nil && p.Disk.Needed {
 		p.problem(disk.CheckTools(p.Disk.Layout))
 	}
 	p.checkHostTools()
 	p.checkWritable(p.Host.WorkParent, "the work area", "TMP_DIR (TMPDIR wins over it)")
 	p.checkWritable(nearestExisting(p.Cache.Dir), "the cache", "--image-cache")
+}
+
+// hideHostName gives hooks the sandbox's name where a container engine or a
+// login shell has exported the host's. Any other value is the user's own.
+func (p *planner) hideHostName() {
+	if name, err := os.Hostname(); err == nil && p.Env["HOSTNAME"] == name {
+		p.Env["HOSTNAME"] = "localhost"
+	}
 }
 
 func (p *planner) findAgent() {
