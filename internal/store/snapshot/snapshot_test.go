@@ -3,6 +3,7 @@ package snapshot
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -94,7 +95,7 @@ func TestReplayGivesTheSameTree(t *testing.T) {
 				disturb(random, source.Dir)
 			}
 			diff, pack := scan(t, source)
-			fixture.Check(t, replica.Apply(diff, pack))
+			fixture.Check(t, apply(replica, diff, pack))
 			if archive(t, source.Dir) != archive(t, replica.Dir) || source.Digest(nil) != replica.Digest(nil) {
 				t.Fatalf("seed %d, step %d: the replica differs after %+v", seed, step, diff)
 			}
@@ -143,7 +144,7 @@ func TestADamagedPackChangesNothing(t *testing.T) {
 	_, err := pack.WriteAt([]byte("X"), 400)
 	fixture.Check(t, err)
 	before := archive(t, replica.Dir)
-	if err := replica.Apply(diff, pack); !errors.Is(err, ErrDamaged) || !errors.Is(err, ErrUntouched) {
+	if err := apply(replica, diff, pack); !errors.Is(err, ErrDamaged) || !errors.Is(err, ErrUntouched) {
 		t.Errorf("got %v", err)
 	}
 	if archive(t, replica.Dir) != before {
@@ -157,9 +158,17 @@ func TestTheLentFileIsNotStored(t *testing.T) {
 	replica.Lent.Path, replica.Lent.Content = "/lent", []byte("second host")
 	fixture.Check(t, os.WriteFile(source.Dir+"/lent", source.Lent.Content, 0o644))
 	diff, pack := scan(t, source)
-	fixture.Check(t, replica.Apply(diff, pack))
+	fixture.Check(t, apply(replica, diff, pack))
 	stored, _ := os.ReadFile(pack.Name())
 	if got, _ := os.ReadFile(replica.Dir + "/lent"); string(got) != "second host" || len(stored) > 0 {
 		t.Errorf("the replica has %q and the pack %q", got, stored)
 	}
+}
+
+func apply(tracker *Tracker, diff *Diff, pack io.ReaderAt) error {
+	staged, err := tracker.Stage(diff, pack)
+	if err != nil {
+		return err
+	}
+	return tracker.Place(staged)
 }

@@ -22,7 +22,7 @@ type Staged struct {
 	at []string
 }
 
-// Stage does all of Apply that can go wrong with a pack. It does not look at
+// Stage does all that can go wrong with a pack, before Place. It does not look at
 // the directory, so it may run at any time, and beside the Tracker's other methods.
 func (t *Tracker) Stage(diff *Diff, pack io.ReaderAt) (*Staged, error) {
 	dir, err := os.MkdirTemp(t.Scratch, "")

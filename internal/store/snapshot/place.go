@@ -3,7 +3,6 @@ package snapshot
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -14,20 +13,10 @@ import (
 	"github.com/ingot/ingot/internal/host/parallel"
 )
 
-// ErrUntouched marks a failure of Apply that has changed nothing.
+// ErrUntouched marks a failure that has changed nothing.
 var ErrUntouched = errors.New("nothing was changed")
 
-// Apply makes a diff's change. The directory must be as the Tracker last saw
-// it. All that can go wrong with a pack does so before the first change.
-func (t *Tracker) Apply(diff *Diff, pack io.ReaderAt) error {
-	staged, err := t.Stage(diff, pack)
-	if err != nil {
-		return err
-	}
-	return t.Place(staged)
-}
-
-// Place is the rest of Apply.
+// Place makes a staged diff's change. The directory must be as the Tracker last saw it.
 func (t *Tracker) Place(staged *Staged) error {
 	defer staged.Discard()
 	diff := staged.Diff
