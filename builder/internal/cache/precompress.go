@@ -15,8 +15,9 @@ import (
 // mostWaitingSteps is far more than a build has. Any beyond it would be left out.
 const mostWaitingSteps = 1024
 
-// precompressor compresses the files of steps that have run, while later hooks
-// leave a core idle. It reads them from the store, where hooks cannot change them.
+// precompressor compresses the files of steps that are new to the store, while later
+// hooks or downloads leave a core idle. It reads them from the store, where hooks
+// cannot change them.
 type precompressor struct {
 	outputs output.Options
 	dir     string

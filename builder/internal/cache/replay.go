@@ -18,6 +18,7 @@ func (s *subject) replay() ([]buildrecord.Cause, error) {
 	causes, done, err := s.replayAny(s.store.Find(s.key))
 	if !done && err == nil {
 		if pulled := s.pull(); pulled != nil {
+			s.fetched = true
 			causes, done, err = s.replayAny(pulled)
 		}
 	}
@@ -80,6 +81,9 @@ func (s *subject) replayFile(file stepstore.File) ([]buildrecord.Cause, error) {
 	}
 	s.remember(position, stored.Inputs, nil)
 	s.used(file, &stored.Record)
+	if s.fetched {
+		s.precompressor.add(file, staged.Diff)
+	}
 	return nil, nil
 }
 

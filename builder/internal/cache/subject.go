@@ -29,6 +29,8 @@ type subject struct {
 	// foreign is the part of the step's code that is a third party's.
 	foreign     code
 	foreignText string
+	// fetched is set once a result has come from a registry.
+	fetched bool
 }
 
 func (c *Cache) examine(step Step) (s *subject, err error) {
