@@ -2,7 +2,7 @@
 // change again.
 //
 // A Tracker knows every file by its metadata and content hash. Scan finds what
-// differs from the last look and can write the new content to a pack; Apply
+// differs from the last look and can write the new content to a pack; Place
 // replays such a Diff from its pack. The digest of a state leaves out the times
 // that came from the clock, so writing the same files again changes nothing
 // downstream.

@@ -109,7 +109,7 @@ func (t *Tracker) remember(node *tracked) {
 	t.newest = max(t.newest, node.changed)
 }
 
-// Scan returns what has changed since the last Scan or Apply, and writes the
+// Scan returns what has changed since the last Scan or Place, and writes the
 // content of that to pack, which may be nil.
 func (t *Tracker) Scan(pack *Pack) (*Diff, error) {
 	t.scans++
