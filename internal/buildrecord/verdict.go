@@ -135,14 +135,21 @@ func (v Verdict) Note() string {
 	}
 	const mostNamed = 3
 	var reasons []string
-	for _, cause := range v.Causes[:min(len(v.Causes), mostNamed)] {
-		reasons = append(reasons, cause.String())
+	named := v.Causes[:min(len(v.Causes), mostNamed)]
+	for i, cause := range named {
+		// Several of a kind share the end of their sentence.
+		if i+1 < len(named) && named[i+1].Kind == cause.Kind && strings.HasPrefix(causeTexts[cause.Kind], "%s changed") {
+			reasons = append(reasons, cause.Name)
+		} else {
+			reasons = append(reasons, cause.String())
+		}
 	}
 	if reasons = slices.DeleteFunc(reasons, func(text string) bool { return text == "" }); len(reasons) == 0 {
 		return ""
 	}
+	note := "runs because " + strings.Join(reasons, " and ")
 	if len(v.Causes) > mostNamed {
-		reasons = append(reasons, "more")
+		note += ", among other causes"
 	}
-	return "runs because " + strings.Join(reasons, " and ")
+	return note
 }
