@@ -1,7 +1,10 @@
 package chroot
 
 import (
+	"bytes"
 	"encoding/binary"
+	"fmt"
+	"net"
 	"os"
 	"strconv"
 	"strings"
@@ -42,8 +45,7 @@ func (reachNetwork) perform(r *request) error {
 	if address, err := r.read(r.arg(0), 4); err == nil {
 		family := binary.NativeEndian.Uint16(address)
 		port = binary.BigEndian.Uint16(address[2:])
-		// getaddrinfo connects to port 0 to sort addresses, which sends nothing.
-		if family != unix.AF_INET && family != unix.AF_INET6 || port == 0 {
+		if family != unix.AF_INET && family != unix.AF_INET6 || r.onlySortsAddresses(family, port) {
 			return errPassOn
 		}
 	}
@@ -51,6 +53,26 @@ func (reachNetwork) perform(r *request) error {
 	status, _ := readStatus(parent) // One that has gone has an empty command line.
 	(*observe)(Connection{commandLine(r.proc), commandLine("/proc/" + parent), commandLine("/proc/" + strconv.Itoa(status.parent)), port})
 	return errPassOn
+}
+
+// onlySortsAddresses recognises getaddrinfo, which connects a datagram socket to
+// each of its results and sends nothing. That is certain for a result that has no
+// port, or that is a daemon's "any address", as when sshd checks its settings.
+func (r *request) onlySortsAddresses(family, port uint16) bool {
+	if port == 0 {
+		return true
+	}
+	offset, size := uint64(4), net.IPv4len
+	if family == unix.AF_INET6 {
+		offset, size = 8, net.IPv6len
+	}
+	host, err := r.read(r.arg(0)+offset, size)
+	if err != nil || !net.IP(host).IsUnspecified() || r.call.number != unix.SYS_CONNECT {
+		return false
+	}
+	protocol := make([]byte, 32)
+	_, err = unix.Getxattr(fmt.Sprintf("%s/fd/%d", r.proc, int32(r.args[0])), "system.sockprotoname", protocol)
+	return err == nil && bytes.HasPrefix(protocol, []byte("UDP"))
 }
 
 func commandLine(proc string) []string {

@@ -37,6 +37,14 @@ func newSite(t *testing.T, release string) *site.Site {
 	return s
 }
 
+// buildTwice shows that no real package's script keeps a step out of the cache.
+func buildTwice(s *site.Site, args ...string) {
+	for range 2 {
+		s.Build(append([]string{"-o", "demo"}, args...)...)
+	}
+	s.Verdicts("demo").NoneRanInImage()
+}
+
 // inspect reports on what every image must get right.
 const inspect = `
 	cd /srv/mine
@@ -80,7 +88,7 @@ func checkGrown(t *testing.T, report string) {
 
 func TestEFIImageBootsByBIOSAndUEFI(t *testing.T) {
 	s := newSite(t, "bookworm")
-	s.Build("-o", "demo", "debian", "vm", "block-device-efi", "devuser", "my-element", "-t", "qcow2,raw")
+	buildTwice(s, "debian", "vm", "block-device-efi", "devuser", "my-element", "-t", "qcow2,raw")
 
 	s.Run("qemu-img", "check", "demo.qcow2")
 	s.Run("qemu-img", "compare", "demo.qcow2", "demo.raw")

@@ -31,7 +31,7 @@ func TestBootTrixieWithSecureBootAndMaintainIt(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "trixie")
 	s.Element("keep-kernel", keepKernelPackage)
-	s.Build("-o", "demo", "debian", "vm", "block-device-efi", "devuser", "my-element", "keep-kernel", "-u")
+	buildTwice(s, "debian", "vm", "block-device-efi", "devuser", "my-element", "keep-kernel", "-u")
 	report := machine(s.Path("demo.qcow2"), guest.SecureBoot).Run(t, inspect+"mokutil --sb-state\n"+maintain)
 	checkReport(t, report, "SecureBoot enabled", "second boot: made.on.the.node")
 }

@@ -4,6 +4,7 @@ package cache_test
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -83,6 +84,25 @@ func TestADownloadIsRepeatedUnlessItsAgeIsAccepted(t *testing.T) {
 	}
 	site.Contains(t, build(s), "install.d/50-mine ran because what bash downloaded may have changed; --cache-download-age 1d would save up to")
 	s.Verdicts("image").Ran(mine, buildrecord.Downloaded, "bash")
+}
+
+// Debian 13's openssh-server runs "sshd -G", whose getaddrinfo does the first two.
+func TestLookingUpADaemonsAddressIsNoDownload(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(server.Close)
+	port := server.Listener.Addr().(*net.TCPAddr).Port
+	for address, isDownload := range map[string]bool{"udp/0.0.0.0": false, "udp/::": false, "udp/127.0.0.1": true, "tcp/0.0.0.0": true} {
+		t.Run(address, func(t *testing.T) {
+			s := hookSite(t, fmt.Sprintf(": <>/dev/%s/%d || true", address, port))
+			build(s)
+			if again := verdicts(s); isDownload {
+				again.Ran(mine, buildrecord.Downloaded, "bash")
+			} else {
+				again.Cached(mine)
+			}
+		})
+	}
 }
 
 func TestAnUnchangedDiskIsReused(t *testing.T) {
