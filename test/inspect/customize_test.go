@@ -89,3 +89,14 @@ func TestCustomizeKeepsThinLVMAndUsesTheCache(t *testing.T) {
 	s.Run("ingot", "customize", "new.tar", "-o", "plain", "--root-label", "other", "block-device-gpt")
 	site.Contains(t, s.Run("ingot", "cat", "plain.qcow2", "/etc/fstab"), "LABEL=other / ext4")
 }
+
+func TestCustomizeLeavesAptsListsAsTheyWere(t *testing.T) {
+	t.Parallel()
+	s := newCustomizer(t)
+	s.Element("listed", site.Files{"install.d/50-listed": site.Hook(`mkdir -p /var/lib/apt/lists; echo vendor >/var/lib/apt/lists/main`)})
+	s.Element("updating", site.Files{"install.d/50-updating": site.Hook(`cd /var/lib/apt/lists; echo build | tee extra >new; mv new main`)})
+	s.Build("-n", "-t", "tar", "-o", "old", "tiny", "named", "listed")
+	s.Run("ingot", "customize", "old.tar", "-t", "tar", "-o", "new", "updating")
+	equal(t, "apt's files", s.Run("ingot", "ls", "-R", "new.tar", "/var/lib/apt"), s.Run("ingot", "ls", "-R", "old.tar", "/var/lib/apt"))
+	equal(t, "the list", s.Run("ingot", "cat", "new.tar", "/var/lib/apt/lists/main"), "vendor\n")
+}
