@@ -105,7 +105,9 @@ func (f Firmware) arguments(p platform, dir string) ([]string, error) {
 		if p.arch != "x86_64" {
 			return nil, errors.New("only amd64 has a BIOS; use --firmware uefi")
 		}
-		return nil, nil
+		// GRUB's default graphical menu hangs under a BIOS that has no such card.
+		// The slot is a late one, so that network cards keep their names.
+		return []string{"-device", "VGA,addr=1d"}, nil
 	}
 	d, err := f.find(p)
 	if err != nil {

@@ -66,6 +66,7 @@ func TestFirmwareComesFromDescriptors(t *testing.T) {
 	want(SecureBoot, "amd64", "40.json")
 	want(SecureBoot, "amd64", "smm=on")
 	want(UEFI, "arm64", "install the package qemu-efi-aarch64")
+	want(BIOS, "amd64", "-device VGA")
 	want(BIOS, "arm64", "only amd64 has a BIOS")
 }
 
