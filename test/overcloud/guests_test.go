@@ -4,9 +4,11 @@ package overcloud_test
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 	"time"
 
@@ -42,7 +44,8 @@ func withImage(t *testing.T, build func(*site.Site) (image string), boot func(im
 			echo 'datasource_list: [ NoCloud, ConfigDrive, None ]' >/etc/cloud/cloud.cfg.d/99-test.cfg
 			echo 'facts: {blocklist: ["EC2"]}' | tee /etc/facter/facter.conf >/etc/puppetlabs/facter/facter.conf`),
 	})
-	isolated := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=0", "-test.run", "^"+t.Name()+"$")
+	_, subtests, _ := strings.Cut(flag.Lookup("test.run").Value.String(), "/")
+	isolated := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=0", "-test.run", "^"+t.Name()+"$/"+subtests)
 	isolated.Env = append(os.Environ(), imageVariable+"="+s.Path(build(s)))
 	isolated.Stdout, isolated.Stderr = os.Stdout, os.Stderr
 	fixture.Check(t, isolated.Run())
