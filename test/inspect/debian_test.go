@@ -122,6 +122,8 @@ func checkListing(t *testing.T, s *site.Site, image, found, sums string) map[str
 
 func BenchmarkCatAgainstVirtCat(b *testing.B) {
 	s := newDebianSite(b)
+	// On a host whose KVM opens but runs no guest, virt-cat needs force_tcg here.
+	s.Set("LIBGUESTFS_BACKEND_SETTINGS", os.Getenv("LIBGUESTFS_BACKEND_SETTINGS"))
 	// virt-cat makes its appliance from the host's kernel, so it runs as the caller.
 	measure := func(command ...string) (seconds, mebibytes float64, output string) {
 		var times []float64
