@@ -3,12 +3,14 @@ package cache
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/ingot/ingot/builder/internal/workdir"
 	"github.com/ingot/ingot/formats/tree"
+	"github.com/ingot/ingot/internal/store/snapshot"
 	"github.com/ingot/ingot/internal/store/stepstore"
 )
 
@@ -75,17 +77,17 @@ func (c *Cache) Finish() {
 // notePlantedByHost reads the files that a third party's hook has just put in
 // the image, since later steps may run them.
 func (c *Cache) notePlantedByHost() error {
-	diff, err := c.tree.Scan(nil)
-	if err != nil {
-		return err
-	}
-	c.stale = false
-	for _, node := range diff.Changed {
+	var planting sync.Mutex
+	_, err := c.tree.ScanEach(nil, func(node *snapshot.Node) {
 		if node.Mode&unix.S_IFMT == unix.S_IFREG {
-			c.plant(readCode(node.Path, readText(c.tree.Dir+node.Path)), true)
+			planted := readCode(node.Path, readText(c.tree.Dir+node.Path))
+			planting.Lock()
+			defer planting.Unlock()
+			c.plant(planted, true)
 		}
-	}
-	return nil
+	})
+	c.stale = err != nil
+	return err
 }
 
 // notePlantedBy does the same for a step, from what it names and has opened.

@@ -106,6 +106,27 @@ func TestReplayGivesTheSameTree(t *testing.T) {
 	}
 }
 
+func TestEachChangedNodeIsShownOnceWithItsHash(t *testing.T) {
+	random, tracker := rand.New(rand.NewPCG(1, 0)), newTracker(t)
+	for step := range 60 {
+		for range 8 {
+			disturb(random, tracker.Dir)
+		}
+		shown := make(chan Node, 100)
+		diff, err := tracker.ScanEach(nil, func(node *Node) { shown <- *node })
+		fixture.Check(t, err)
+		if len(shown) != len(diff.Changed) {
+			t.Fatalf("step %d: %d nodes were shown of %+v", step, len(shown), diff.Changed)
+		}
+		for range diff.Changed {
+			node := <-shown
+			if !slices.ContainsFunc(diff.Changed, func(changed Node) bool { return changed.identity() == node.identity() }) {
+				t.Fatalf("step %d: %+v was shown, and is not among %+v", step, node, diff.Changed)
+			}
+		}
+	}
+}
+
 func TestAChangeThatKeepsSizeAndTimeIsSeen(t *testing.T) {
 	tracker := newTracker(t)
 	path, old := tracker.Dir+"/file", time.Unix(1000, 0)

@@ -54,8 +54,8 @@ type tracked struct {
 	changed  int64 // ctime
 	seenIn   int
 	author   string
-	// linked is set, during a scan, for a file that has several names.
-	linked bool
+	// During a scan, these mark a file that has several names, and one that has changed.
+	linked, differs bool
 }
 
 // Digest identifies the state, without the paths for which ignore, which may
@@ -111,13 +111,24 @@ func (t *Tracker) remember(node *tracked) {
 
 // Scan returns what has changed since the last Scan or Place, and writes the
 // content of that to pack, which may be nil.
-func (t *Tracker) Scan(pack *Pack) (*Diff, error) {
+func (t *Tracker) Scan(pack *Pack) (*Diff, error) { return t.ScanEach(pack, func(*Node) {}) }
+
+// ScanEach also shows each changed node to see, from several goroutines. That
+// happens right after a file was hashed, so see finds it in the page cache.
+func (t *Tracker) ScanEach(pack *Pack, see func(*Node)) (*Diff, error) {
 	t.scans++
 	suspects, err := t.suspects()
 	if err != nil {
 		return nil, err
 	}
-	if err := parallel.Each(len(suspects), func(i int) error { return t.describe(suspects[i], pack) }); err != nil {
+	err = parallel.Each(len(suspects), func(i int) error {
+		err := t.describe(suspects[i], pack)
+		if err == nil && suspects[i].LinkTo == "" {
+			t.compare(suspects[i], see)
+		}
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	diff := &Diff{}
@@ -125,10 +136,9 @@ func (t *Tracker) Scan(pack *Pack) (*Diff, error) {
 		if node.LinkTo != "" {
 			first := t.known[node.LinkTo]
 			node.Content, node.Lent = first.Content, first.Lent
+			t.compare(node, see)
 		}
-		node.FromClock = t.isFromClock(node.ModTime)
-		node.identity = node.Node.identity()
-		if old := t.known[node.Path]; old == nil || old.identity != node.identity || old.ModTime != node.ModTime {
+		if node.differs {
 			diff.Changed = append(diff.Changed, node.Node)
 		}
 		t.remember(node)
@@ -141,6 +151,16 @@ func (t *Tracker) Scan(pack *Pack) (*Diff, error) {
 	}
 	slices.Sort(diff.Removed)
 	return diff, t.outwaitClock()
+}
+
+// compare completes a described node, and sets it against the last look.
+func (t *Tracker) compare(node *tracked, see func(*Node)) {
+	node.FromClock = t.isFromClock(node.ModTime)
+	node.identity = node.Node.identity()
+	old := t.known[node.Path]
+	if node.differs = old == nil || old.identity != node.identity || old.ModTime != node.ModTime; node.differs {
+		see(&node.Node)
+	}
 }
 
 func (t *Tracker) isFromClock(nanoseconds int64) bool {
