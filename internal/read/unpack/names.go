@@ -14,8 +14,6 @@ func elements(name string) []string {
 	return slices.DeleteFunc(strings.Split(name, "/"), func(e string) bool { return e == "" || e == "." })
 }
 
-func (o Options) narrows() bool { return o.StripComponents > 0 || len(elements(o.Subdir)) > 0 }
-
 // selectName returns the absolute name that an entry gets in the tree.
 func (o Options) selectName(name string) (_ string, selected bool, _ error) {
 	if len(name) > maxNameLength {
@@ -25,10 +23,6 @@ func (o Options) selectName(name string) (_ string, selected bool, _ error) {
 	if slices.Contains(parts, "..") {
 		return "", false, errors.New(`the name holds "..", which could lead out of the tree`)
 	}
-	if len(parts) < o.StripComponents {
-		return "", false, nil
-	}
-	parts = parts[o.StripComponents:]
 	for _, pattern := range elements(o.Subdir) {
 		if len(parts) == 0 {
 			return "", false, nil

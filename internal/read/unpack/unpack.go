@@ -35,10 +35,8 @@ type Sparse interface {
 type Options struct {
 	// RootOwned gives everything to the user who unpacks: root in a build.
 	RootOwned bool
-	// StripComponents drops leading path elements, as in tar.
-	StripComponents int
-	// Subdir takes only what this directory holds, after stripping. Its
-	// elements may be shell patterns. It is an error if nothing matches.
+	// Subdir takes only what this directory holds. Its elements may be shell
+	// patterns. It is an error if nothing matches.
 	Subdir string
 	// Whiteouts reads archives as OCI layers.
 	Whiteouts bool

@@ -82,7 +82,7 @@ func TestNames(t *testing.T) {
 		"link retarget":  {entries: []string{"l -> a", "l/x=1", "l -> b", "l/x=2"}, want: "a/ a/x=1 b/ b/x=2 l -> b"},
 		"replace linked": {entries: []string{"a=1", "b => a", "a=2", "a => a"}, want: "a=2 b=1"},
 		"like a magic":   {entries: []string{"BZh9=1"}, want: "BZh9=1"},
-		"strip":          {unpack.Options{StripComponents: 1}, []string{"top=0", "./p/a=1", "p/b => ./p/a"}, "a=1 b=1"},
+		"strip":          {unpack.Options{Subdir: "*"}, []string{"top=0", "./p/a=1", "p/b => ./p/a"}, "a=1 b=1"},
 		"subdir":         {unpack.Options{Subdir: "p-*/src"}, []string{"p-1/a=0", "p-1/src/b=1"}, "b=1"},
 	} {
 		dir := t.TempDir()

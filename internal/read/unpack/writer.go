@@ -63,7 +63,7 @@ func (w *Writer) Add(h *tar.Header, content io.Reader) error {
 
 func (w *Writer) add(h *tar.Header, content io.Reader) error {
 	name, selected, err := w.opts.selectName(h.Name)
-	if err != nil || !selected || name == "/" && h.Typeflag != tar.TypeDir && w.opts.narrows() {
+	if err != nil || !selected || name == "/" && h.Typeflag != tar.TypeDir && len(elements(w.opts.Subdir)) > 0 {
 		return err
 	}
 	w.matched = true
