@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/ingot/ingot/internal/fetch/download"
-	"github.com/ingot/ingot/internal/fetch/retry"
 )
 
 // layout carries the cache's format version, and keeps it apart from
@@ -24,7 +23,6 @@ type Cache struct {
 	// Offline uses what is cached without updating it. What is not cached is
 	// still fetched, as with diskimage-builder.
 	Offline bool
-	Retries retry.Policy
 }
 
 // Download returns the path of an up-to-date copy of a tar or file repository.
@@ -41,7 +39,6 @@ func (c Cache) Download(ctx context.Context, r Repository) (string, error) {
 		Dest:     cached,
 		Offline:  c.Offline && err == nil,
 		Progress: download.ProgressLines(os.Stdout, r.Name),
-		Policy:   c.Retries,
 	})
 	return cached, err
 }

@@ -29,7 +29,7 @@ var (
 // Clone checks a git repository out at dest, which must be empty or absent,
 // and returns the commit.
 func (c Cache) Clone(ctx context.Context, r Repository, dest string) (commit string, err error) {
-	m := mirror{git: git{ctx: ctx, dir: c.entry(r), repo: r}, retries: c.Retries}
+	m := mirror{git{ctx: ctx, dir: c.entry(r), repo: r}}
 	unlock, err := m.open()
 	if err != nil {
 		return "", err
@@ -48,10 +48,7 @@ func (c Cache) Clone(ctx context.Context, r Repository, dest string) (commit str
 
 // mirror is the bare repository in the cache. Its location is given anew for
 // each fetch and never stored, since it may hold credentials.
-type mirror struct {
-	git
-	retries retry.Policy
-}
+type mirror struct{ git }
 
 // open makes the mirror if need be. It is the caller's until unlock.
 func (m mirror) open() (unlock func(), err error) {
@@ -144,7 +141,7 @@ func (m mirror) followDefaultBranch() error {
 
 func (m mirror) remote(args ...string) (out string, err error) {
 	giveUpOnStall := []string{"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120"}
-	err = m.retries.Do(m.ctx, func() error {
+	err = retry.Policy{}.Do(m.ctx, func() error {
 		if out, err = m.run(append(giveUpOnStall, args...)...); err != nil && networkFault.MatchString(err.Error()) {
 			return retry.Passing(err)
 		}
@@ -176,11 +173,10 @@ func (m mirror) checkOut(commit, dest string) error {
 	}
 	// A ref such as * or v1~2 makes no branch name, and then needs no branch.
 	_, _ = clone.run("branch", "fetch_"+cmp.Or(m.repo.Ref, "master"), commit)
-	err := clone.runAll(
-		[]string{"--work-tree", dest, "reset", "--quiet", "--hard", commit},
-		[]string{"config", "remote.origin.url", m.repo.PublicLocation()},
-	)
-	if err != nil {
+	if _, err := clone.run("--work-tree", dest, "reset", "--quiet", "--hard", commit); err != nil {
+		return err
+	}
+	if _, err := clone.run("config", "remote.origin.url", m.repo.PublicLocation()); err != nil {
 		return err
 	}
 	// These hold the cache's path, and the inode numbers and times of this build.
@@ -189,7 +185,8 @@ func (m mirror) checkOut(commit, dest string) error {
 			return err
 		}
 	}
-	return errors.Join(clone.runAll([]string{"--work-tree", dest, "read-tree", "HEAD"}), touchAll(clone.dir))
+	_, err := clone.run("--work-tree", dest, "read-tree", "HEAD")
+	return errors.Join(err, touchAll(clone.dir))
 }
 
 // touchAll undoes git's copying of the mirror's times, by which the step cache

@@ -57,15 +57,6 @@ func (g git) run(args ...string) (string, error) {
 	return strings.TrimSpace(string(out)), nil
 }
 
-func (g git) runAll(commands ...[]string) error {
-	for _, args := range commands {
-		if _, err := g.run(args...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // redact covers what git leaves in: queries, and a token given as the user.
 func (g git) redact(message string) string {
 	message = strings.ReplaceAll(strings.TrimSpace(message), g.repo.Location, g.repo.PublicLocation())
