@@ -42,7 +42,7 @@ func FuzzPackageLists(f *testing.F) {
 	f.Add([]byte(status))
 	f.Add([]byte("warning: a\npackage\tbash\tx86_64\t1:5-1\tbash-5.src.rpm\tGPL\t\nID=\"debian\"\n"))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		ParseOSRelease(text)
+		ReadDistribution(func(string) ([]byte, error) { return text, nil })
 		packages, _ := ParseDpkgStatus(text)
 		packages = append(packages, ParseRPMQuery(text)...)
 		if changes := ComparePackages(packages, packages); len(changes) > 0 {

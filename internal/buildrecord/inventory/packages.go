@@ -133,15 +133,6 @@ type Distribution struct {
 
 // ReadDistribution reads an image's os-release, if it has one.
 func ReadDistribution(read ReadFile) Distribution {
-	content, err := read("/etc/os-release")
-	if err != nil {
-		content, _ = read("/usr/lib/os-release")
-	}
-	return ParseOSRelease(content)
-}
-
-// ParseOSRelease reads an os-release file.
-func ParseOSRelease(content []byte) Distribution {
-	values := osrelease.Parse(content)
+	values := osrelease.Read(read)
 	return Distribution{ID: values["ID"], Release: values["VERSION_ID"], Codename: values["VERSION_CODENAME"], Like: values["ID_LIKE"]}
 }

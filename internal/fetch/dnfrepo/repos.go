@@ -15,6 +15,7 @@ import (
 
 	"github.com/ingot/ingot/internal/fetch/asimage"
 	"github.com/ingot/ingot/internal/read/osrelease"
+	"github.com/ingot/ingot/internal/text/textfile"
 )
 
 // Repo is one repository, with its variables filled in.
@@ -80,18 +81,16 @@ func newRepo(id string, option func(string) string) Repo {
 	if scheme, rest, _ := strings.Cut(repo.Access.Proxy, "://"); scheme == "_none_" {
 		repo.Access.Proxy = asimage.Direct
 	} else if rest != "" && option("proxy_username") != "" {
-		repo.Access.Proxy = scheme + "://" + escapedLogin(option("proxy_username"), option("proxy_password")) + "@" + rest
+		repo.Access.Proxy = scheme + "://" + url.UserPassword(option("proxy_username"), option("proxy_password")).String() + "@" + rest
 	}
 	// librepo tries the base URLs first.
 	address := cmp.Or(option("metalink"), option("mirrorlist"))
-	if bases := strings.Fields(strings.ReplaceAll(option("baseurl"), ",", " ")); len(bases) > 0 {
+	if bases := textfile.Items(option("baseurl")); len(bases) > 0 {
 		address = repomdIn(bases[0])
 	}
 	repo.URL = repo.Access.TakeLogin(address)
 	return repo
 }
-
-func escapedLogin(user, password string) string { return url.UserPassword(user, password).String() }
 
 func repomdIn(base string) string { return strings.TrimSuffix(base, "/") + "/" + repomdPath }
 
@@ -113,7 +112,7 @@ func sections(image fs.FS, file string) map[string]map[string]string {
 type variables map[string]string
 
 func readVariables(image fs.FS, arch, release string) variables {
-	system := osrelease.Read(image)
+	system := osrelease.Read(func(file string) ([]byte, error) { return fs.ReadFile(image, file[1:]) })
 	major, minor, _ := strings.Cut(system["VERSION_ID"], ".")
 	v := variables{"arch": arch, "basearch": arch, "releasever": major, "releasever_major": major}
 	// EL 9 has no minor release in its package that dnf takes this from.

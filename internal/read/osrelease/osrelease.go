@@ -2,7 +2,6 @@
 package osrelease
 
 import (
-	"io/fs"
 	"strings"
 
 	"github.com/ingot/ingot/internal/text/textfile"
@@ -20,10 +19,10 @@ func Parse(content []byte) map[string]string {
 }
 
 // Read parses an image's own file, or else the vendor's. With neither there are no values.
-func Read(image fs.FS) map[string]string {
-	content, err := fs.ReadFile(image, "etc/os-release")
+func Read(readFile func(path string) ([]byte, error)) map[string]string {
+	content, err := readFile("/etc/os-release")
 	if err != nil {
-		content, _ = fs.ReadFile(image, "usr/lib/os-release")
+		content, _ = readFile("/usr/lib/os-release")
 	}
 	return Parse(content)
 }
