@@ -1,12 +1,11 @@
 package buildrecord
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/ingot/ingot/internal/fetch/download"
 )
 
 // Find returns the record of the build that name stands for: its NAME, its
@@ -34,12 +33,6 @@ func (r *Record) PathOf(output Output) string {
 
 // Matches reports whether the file at path has the output's hash.
 func (o Output) Matches(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return err == nil && hex.EncodeToString(hash.Sum(nil)) == o.SHA256
+	digest, err := download.Sum(path)
+	return err == nil && digest == "sha256:"+o.SHA256
 }

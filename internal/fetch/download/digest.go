@@ -11,13 +11,6 @@ import (
 	"strings"
 )
 
-// DigestError says that bytes are not the ones promised.
-type DigestError struct{ Want, Got string }
-
-func (e *DigestError) Error() string {
-	return fmt.Sprintf("wrong digest: expected %s but the data has %s; the source is damaged or was replaced", e.Want, e.Got)
-}
-
 func newHash(digest string) (hash.Hash, error) {
 	algorithm, text, _ := strings.Cut(digest, ":")
 	value, err := hex.DecodeString(text)
@@ -43,7 +36,7 @@ func sum(path, algorithm string, h hash.Hash) (string, error) {
 	return fmt.Sprintf("%s:%x", algorithm, h.Sum(nil)), err
 }
 
-// Verify returns a *DigestError if the file does not have the digest.
+// Verify fails if the file does not have the digest.
 func Verify(path, digest string) error {
 	h, err := newHash(digest)
 	if err != nil {
@@ -52,7 +45,7 @@ func Verify(path, digest string) error {
 	algorithm, _, _ := strings.Cut(digest, ":")
 	got, err := sum(path, algorithm, h)
 	if err == nil && !strings.EqualFold(got, digest) {
-		return &DigestError{Want: digest, Got: got}
+		return fmt.Errorf("wrong digest: expected %s but the data has %s; the source is damaged or was replaced", digest, got)
 	}
 	return err
 }
