@@ -47,11 +47,12 @@ func (f *File) Probe() (_ *Probe, err error) {
 	if err != nil {
 		return nil, err
 	}
-	partitions, err := table.Read(disk)
+	layout, err := table.Read(disk, table.SmallSector)
 	if err != nil {
 		return nil, err
 	}
 	defer raw.Catch(&err)
+	partitions := layout.Partitions
 	p := &Probe{Partitioned: len(partitions) > 0}
 	if raw.HasMagic(disk, sectorSize-2, "\x55\xaa") {
 		p.BIOS = slices.ContainsFunc(raw.Read(disk, 0, bootCodeSize), func(b byte) bool { return b != 0 })
@@ -109,7 +110,7 @@ func (p *Probe) findUEFILoader(content *io.SectionReader) {
 	entries := fs.Inode(fs.Root).Entries()
 	for _, folder := range []string{"EFI", "BOOT"} {
 		i := slices.IndexFunc(entries, func(e diskread.Entry) bool { return strings.EqualFold(e.Name, folder) })
-		if i < 0 || fs.Inode(entries[i].ID).Entries == nil {
+		if i < 0 {
 			return
 		}
 		entries = fs.Inode(entries[i].ID).Entries()

@@ -45,11 +45,11 @@ func (img *Image) Open(name string) (fs.File, error) {
 		opened := handle{name, p.info(name)}
 		switch {
 		case p.Is(unix.S_IFDIR):
-			return &openDir{handle: opened, img: img, place: p}
+			return &openDir{unreadable: unreadable{opened, unix.EISDIR}, img: img, place: p}
 		case p.Is(unix.S_IFREG):
 			return openFile{io.NewSectionReader(p.Content(), 0, p.Size), opened}
 		}
-		return unreadable{opened}
+		return unreadable{opened, errSpecial}
 	})
 }
 
@@ -108,22 +108,21 @@ type openFile struct {
 
 var errSpecial = errors.New("it is a device, a pipe or a socket")
 
-type unreadable struct{ handle }
+type unreadable struct {
+	handle
+	reason error
+}
 
 func (u unreadable) Read([]byte) (int, error) {
-	return 0, &fs.PathError{Op: "read", Path: u.name, Err: errSpecial}
+	return 0, &fs.PathError{Op: "read", Path: u.name, Err: u.reason}
 }
 
 type openDir struct {
-	handle
+	unreadable
 	img    *Image
 	place  place
 	listed bool
 	rest   []fs.DirEntry
-}
-
-func (d *openDir) Read([]byte) (int, error) {
-	return 0, &fs.PathError{Op: "read", Path: d.name, Err: unix.EISDIR}
 }
 
 func (d *openDir) ReadDir(count int) (list []fs.DirEntry, err error) {

@@ -99,7 +99,7 @@ func (d *Disk) holdsAnything() bool {
 
 func readVolumes(bytes *io.SectionReader, mbrSector int64) (d *Disk, err error) {
 	d = &Disk{Bytes: bytes}
-	if d.Table, err = table.ReadTable(bytes, mbrSector); err != nil {
+	if d.Table, err = table.Read(bytes, mbrSector); err != nil {
 		return nil, err
 	}
 	partitions := d.Table.Partitions

@@ -35,14 +35,8 @@ type Table struct {
 	Partitions []Partition
 }
 
-// Read returns a disk's partitions, or none if it has no table.
-func Read(disk io.ReaderAt) ([]Partition, error) {
-	t, err := ReadTable(disk, SmallSector)
-	return t.Partitions, err
-}
-
-// ReadTable returns a disk's table. A GPT shows the size of its sectors, but an MBR has to be told.
-func ReadTable(disk io.ReaderAt, mbrSector int64) (_ Table, err error) {
+// Read returns a disk's table. A GPT shows the size of its sectors, but an MBR has to be told.
+func Read(disk io.ReaderAt, mbrSector int64) (_ Table, err error) {
 	defer raw.Catch(&err)
 	if !raw.HasMagic(disk, 510, "\x55\xaa") {
 		return Table{}, nil
