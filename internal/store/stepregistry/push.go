@@ -2,6 +2,7 @@ package stepregistry
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -115,9 +116,7 @@ func compressed(content io.Reader) io.ReadCloser {
 		encoder, err := zstd.NewWriter(writer, zstd.WithEncoderLevel(zstd.SpeedFastest))
 		if err == nil {
 			_, err = encoder.ReadFrom(content)
-			if closeErr := encoder.Close(); err == nil {
-				err = closeErr
-			}
+			err = cmp.Or(err, encoder.Close())
 		}
 		writer.CloseWithError(err)
 	}()
