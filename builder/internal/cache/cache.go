@@ -20,6 +20,7 @@ import (
 
 	"github.com/ingot/ingot/builder/internal/cache/network"
 	"github.com/ingot/ingot/builder/internal/plan"
+	"github.com/ingot/ingot/builder/internal/report"
 	"github.com/ingot/ingot/builder/internal/workdir"
 	"github.com/ingot/ingot/chroot"
 	"github.com/ingot/ingot/internal/buildrecord"
@@ -28,26 +29,11 @@ import (
 	"github.com/ingot/ingot/internal/text/secret"
 )
 
-// Reporter hears what the cache decides.
-type Reporter interface {
-	Log(line string)
-	Notice(line string)
-	Warn(text string)
-	// Verdict and NotKept are about the step that is running.
-	Verdict(buildrecord.Verdict)
-	NotKept(buildrecord.Cause)
-}
-
-// Config is what the cache needs of a build.
-type Config struct {
-	plan.Cache
-	Sandbox *chroot.Sandbox
-	Report  Reporter
-}
-
 // Cache serves one build. A nil *Cache runs every step.
 type Cache struct {
-	Config
+	plan.Cache
+	Sandbox *chroot.Sandbox
+	Report  *report.Reporter
 	// Root is the image.
 	Root    string
 	store   *stepstore.Store
@@ -102,8 +88,7 @@ type Outcome struct {
 }
 
 // Open starts to follow the build's tree, which must still be empty of mounts.
-func Open(p *plan.Plan, sandbox *chroot.Sandbox, report Reporter) (*Cache, error) {
-	config := Config{Cache: p.Cache, Sandbox: sandbox, Report: report}
+func Open(p *plan.Plan, sandbox *chroot.Sandbox, reporter *report.Reporter) (*Cache, error) {
 	// A second view of the build folder shows what lies beneath later mounts.
 	const view = chroot.Dir + "/bare"
 	if err := chroot.BindBare(workdir.Build, view); err != nil {
@@ -114,7 +99,10 @@ func Open(p *plan.Plan, sandbox *chroot.Sandbox, report Reporter) (*Cache, error
 	if err != nil {
 		return nil, err
 	}
-	c := &Cache{Config: config, Root: workdir.Root, store: stepstore.In(config.Dir), stale: true, harmless: map[int]bool{}}
+	c := &Cache{
+		Cache: p.Cache, Sandbox: sandbox, Report: reporter, Root: workdir.Root,
+		store: stepstore.In(p.Cache.Dir), stale: true, harmless: map[int]bool{},
+	}
 	var lastBuilt string
 	lastBuilt, c.history = c.store.FindHistory(c.Lineage...)
 	c.history[wholeBuild] = requestInputs(p.Env, p.Set)
@@ -128,7 +116,7 @@ func Open(p *plan.Plan, sandbox *chroot.Sandbox, report Reporter) (*Cache, error
 	c.tree.Lent.Content, _ = os.ReadFile(hostResolvConf)
 	c.hooks = newHooksTree(workdir.Hooks, p.Set)
 	c.precompressor.outputs, c.precompressor.dir = p.Outputs, c.store.ClusterDir()
-	if err := errors.Join(c.sharing.open(config.Cache), os.Mkdir(c.tree.Scratch, 0o700)); err != nil {
+	if err := errors.Join(c.sharing.open(p.Cache), os.Mkdir(c.tree.Scratch, 0o700)); err != nil {
 		return nil, err
 	}
 	c.ahead.start(c.tree, c.history[usedFiles])

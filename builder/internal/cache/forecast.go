@@ -65,7 +65,7 @@ func Forecast(preview *plan.Preview) (describe.Forecast, error) {
 	if err := p.Set.Merge(hooksDir); err != nil {
 		return nil, err
 	}
-	f := &forecaster{Cache: &Cache{Config: Config{Cache: p.Cache}, hooks: newHooksTree(hooksDir, p.Set)}, preview: preview, env: environ.Env{}}
+	f := &forecaster{Cache: &Cache{Cache: p.Cache, hooks: newHooksTree(hooksDir, p.Set)}, preview: preview, env: environ.Env{}}
 	_, f.history = stepstore.In(p.Cache.Dir).FindHistory(p.Cache.Lineage...)
 	if err := f.hooks.refresh(); err != nil {
 		return nil, err

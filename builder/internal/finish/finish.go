@@ -11,6 +11,7 @@ import (
 	"github.com/ingot/ingot/builder/internal/finish/grub"
 	"github.com/ingot/ingot/builder/internal/finish/normalise"
 	"github.com/ingot/ingot/builder/internal/finish/selinux"
+	"github.com/ingot/ingot/builder/internal/report"
 	"github.com/ingot/ingot/builder/internal/rootfs"
 	"github.com/ingot/ingot/formats/disk"
 	"github.com/ingot/ingot/formats/layout"
@@ -31,12 +32,6 @@ type Image struct {
 	Extras       []inventory.Extra
 }
 
-// Reporter hears what Seal does.
-type Reporter interface {
-	Warn(text string)
-	Step(name, element string, work func() error) error
-}
-
 // Request is a directory in which nothing is mounted and nothing runs.
 type Request struct {
 	Root rootfs.Root
@@ -49,7 +44,7 @@ type Request struct {
 	Packages Packages
 	// List lists the directory, with whichever hashes it has at hand.
 	List   func() (*tree.Tree, error)
-	Report Reporter
+	Report *report.Reporter
 }
 
 // Seal finishes the image.

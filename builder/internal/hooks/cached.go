@@ -23,7 +23,7 @@ func (s *session) viaCache(name string, command []string, run func() error) erro
 			s.secretUsed = ""
 			err = run()
 			for _, warning := range s.Output.takeWarnings() {
-				outcome.Warnings = append(outcome.Warnings, s.Secrets.Apply(warning))
+				outcome.Warnings = append(outcome.Warnings, s.Report.Secrets.Apply(warning))
 			}
 			if s.secretUsed != "" {
 				outcome.Obstacle = &buildrecord.Cause{Kind: buildrecord.SecretUsed, Name: s.secretUsed}
@@ -31,7 +31,7 @@ func (s *session) viaCache(name string, command []string, run func() error) erro
 			return outcome, err
 		},
 		Ask:  func(argument string) (string, error) { return s.ask(name, argument) },
-		Exec: s.executeCommand, Secrets: s.Secrets,
+		Exec: s.executeCommand, Secrets: &s.Report.Secrets,
 	})
 }
 

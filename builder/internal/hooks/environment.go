@@ -71,7 +71,7 @@ func (s *session) sourceEnvironment() error {
 		return fmt.Errorf("read the umask after %s: %w", environmentDir, err)
 	}
 	s.base.Umask, s.base.Dir, s.base.Env = int(umask), fields[end+2], fields[end+3:]
-	s.Secrets.Learn(s.base.Env)
+	s.Report.Secrets.Learn(s.base.Env)
 	return nil
 }
 

@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"sync"
+
+	"github.com/ingot/ingot/builder/internal/report"
 )
 
 const (
@@ -30,8 +32,8 @@ type Output struct {
 	warnings []string
 }
 
-// NewOutput passes every line written by hooks to report.
-func NewOutput(report Reporter) (*Output, error) {
+// NewOutput passes every line written by hooks to reporter.
+func NewOutput(reporter *report.Reporter) (*Output, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -41,11 +43,11 @@ func NewOutput(report Reporter) (*Output, error) {
 		return nil, err
 	}
 	o := &Output{writer: writer, marker: rand.Text(), drained: make(chan []string)}
-	go o.read(bufio.NewReaderSize(reader, maxLine), report)
+	go o.read(bufio.NewReaderSize(reader, maxLine), reporter)
 	return o, nil
 }
 
-func (o *Output) read(reader *bufio.Reader, report Reporter) {
+func (o *Output) read(reader *bufio.Reader, reporter *report.Reporter) {
 	var recent []string
 	var progress progressParser
 	for {
@@ -55,14 +57,14 @@ func (o *Output) read(reader *bufio.Reader, report Reporter) {
 			return
 		}
 		data, ended := bytes.CutSuffix(data, []byte(o.marker+"\n"))
-		if line := visiblePart(string(data)); len(data) > 0 && !progress.parse(line, report) {
+		if line := visiblePart(string(data)); len(data) > 0 && !progress.parse(line, reporter.Progress) {
 			if warning, isWarning := strings.CutPrefix(line, warningPrefix); isWarning {
-				report.Warn(warning)
+				reporter.Warn(warning)
 				o.mu.Lock()
 				o.warnings = append(o.warnings, warning)
 				o.mu.Unlock()
 			} else {
-				report.Log(line)
+				reporter.Log(line)
 			}
 			recent = append(recent[max(0, len(recent)-keptLines+1):], line)
 		}

@@ -22,10 +22,10 @@ var (
 type progressParser struct{ done, total int64 }
 
 // parse reports any progress in line, and whether that is all the line is for.
-func (p *progressParser) parse(line string, report Reporter) (consumed bool) {
+func (p *progressParser) parse(line string, report func(label string, done, total int64)) (consumed bool) {
 	const label = "packages"
 	if own, isReport := download.ReadReport(line); isReport {
-		report.Progress(own.Label, own.Done, own.Total)
+		report(own.Label, own.Done, own.Total)
 		return true
 	}
 	if match := aptTotal.FindStringSubmatch(line); match != nil {
@@ -34,10 +34,10 @@ func (p *progressParser) parse(line string, report Reporter) (consumed bool) {
 		return false
 	} else if match := aptItem.FindStringSubmatch(line); match != nil {
 		// apt prints an item as it starts, so only those before it are done.
-		report.Progress(label, min(p.done, p.total-1), p.total)
+		report(label, min(p.done, p.total-1), p.total)
 		p.done += aptSize(match)
 	} else if strings.HasPrefix(line, "Fetched ") {
-		report.Progress(label, p.total, p.total)
+		report(label, p.total, p.total)
 		p.total = 0
 	}
 	return false

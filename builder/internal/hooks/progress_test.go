@@ -15,7 +15,6 @@ Fetched 1,500 kB in 0s (9 MB/s)
 ` + "\x1e" + `{"label":"base image","done":1,"total":2}`
 
 type progressLog struct {
-	Reporter
 	reports []string
 }
 
@@ -28,7 +27,7 @@ func readProgress(output string) (reports, logged []string) {
 	var parser progressParser
 	var log progressLog
 	for line := range strings.SplitSeq(output, "\n") {
-		if !parser.parse(line, &log) {
+		if !parser.parse(line, log.Progress) {
 			logged = append(logged, line)
 		}
 	}

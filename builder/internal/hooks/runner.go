@@ -18,28 +18,13 @@ import (
 	"github.com/ingot/ingot/builder/internal/cache"
 	"github.com/ingot/ingot/builder/internal/environ"
 	"github.com/ingot/ingot/builder/internal/lend"
+	"github.com/ingot/ingot/builder/internal/report"
 	"github.com/ingot/ingot/chroot"
 	"github.com/ingot/ingot/elements"
-	"github.com/ingot/ingot/internal/buildrecord"
-	"github.com/ingot/ingot/internal/text/secret"
 )
 
 // inTarget is where the image sees the hooks tree.
 const inTarget = "/tmp/in_target.d"
-
-// Reporter hears what a phase does.
-type Reporter interface {
-	Log(line string)
-	// Routine logs a line that only repeats what the steps say.
-	Routine(line string)
-	Verdict(buildrecord.Verdict)
-	Warn(text string)
-	Progress(label string, done, total int64)
-	// Step runs work as one named step of the build.
-	Step(name, element string, work func() error) error
-	// Shell runs work while the terminal is the user's.
-	Shell(work func() error) error
-}
 
 // Runner holds what all phases of a build share.
 type Runner struct {
@@ -47,8 +32,7 @@ type Runner struct {
 	Set     *elements.Set
 	// Root is the image, and Dir the merged hooks tree.
 	Root, Dir string
-	Secrets   *secret.Mask
-	Report    Reporter
+	Report    *report.Reporter
 	Output    *Output
 	Lender    *lend.Lender
 	// Cache may be nil.

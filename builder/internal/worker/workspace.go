@@ -94,8 +94,7 @@ func (b *build) prepare() (err error) {
 		return err
 	}
 	b.runner = &hooks.Runner{
-		Sandbox: b.sandbox, Set: b.plan.Set, Root: workdir.Root, Dir: workdir.Hooks, Secrets: &b.report.Secrets, Report: b.report,
-		Cache: b.cache,
+		Sandbox: b.sandbox, Set: b.plan.Set, Root: workdir.Root, Dir: workdir.Hooks, Report: b.report, Cache: b.cache,
 	}
 	if b.runner.Output, err = hooks.NewOutput(b.report); err != nil {
 		return err
