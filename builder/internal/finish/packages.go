@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 
@@ -71,11 +72,7 @@ func askRPM(root rootfs.Root, run RunFunc, database string) ([]inventory.Package
 
 // copyFiles copies the regular files of one folder of the image to another.
 func copyFiles(root rootfs.Root, from, to string) error {
-	dir, err := root.Follow(from)
-	if err != nil {
-		return err
-	}
-	entries, err := os.ReadDir(dir)
+	entries, err := fs.ReadDir(root.FS(), from[1:])
 	if err != nil {
 		return err
 	}

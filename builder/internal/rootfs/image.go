@@ -57,6 +57,16 @@ func (r Root) Has(name string) bool {
 	return err == nil
 }
 
+// RegularFile returns the host path of name if it is a regular file, which a link to one is not.
+func (r Root) RegularFile(name string) (path string, ok bool) {
+	path, err := r.Path(name)
+	if err != nil {
+		return "", false
+	}
+	info, err := os.Lstat(path)
+	return path, err == nil && info.Mode().IsRegular()
+}
+
 // maxFileSize is a hundred times a large dpkg status, the most that the builder reads.
 const maxFileSize = 256 << 20
 
@@ -95,6 +105,15 @@ func (r Root) MkdirAll(name string) error {
 		return err
 	}
 	return os.MkdirAll(path, 0o755)
+}
+
+// Symlink makes name a link to target.
+func (r Root) Symlink(target, name string) error {
+	path, err := r.Path(name)
+	if err != nil {
+		return err
+	}
+	return os.Symlink(target, path)
 }
 
 // Remove deletes name with all below it, if it exists. It enters no mount.

@@ -113,7 +113,7 @@ func (s *Shims) replace(tool string) error {
 	if err := s.Root.Move(tool, tool+asideSuffix); err != nil {
 		return err
 	}
-	return s.symlink(shim, tool)
+	return s.Root.Symlink(shim, tool)
 }
 
 func toolPaths() (paths []string) {
@@ -129,11 +129,7 @@ func toolPaths() (paths []string) {
 
 // isProgram is false of a link, and of a script that a hook has put in a shim's place.
 func (s *Shims) isProgram(name string) bool {
-	file, err := s.Root.Path(name)
-	if err != nil {
-		return false
-	}
-	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
+	if _, ok := s.Root.RegularFile(name); !ok {
 		return false
 	}
 	if !s.Root.Has(name + asideSuffix) {
@@ -161,18 +157,10 @@ func (s *Shims) leadPath(f family) error {
 	for _, name := range slices.Concat(imitated, callers) {
 		if link := scriptsPath + "/" + f.prefix + name; !s.Root.Has(link) {
 			// This leads nowhere until GRUB is installed, since scripts look for the tools to learn whether it is.
-			err = errors.Join(err, s.symlink(f.installed+"/../.."+shim, link))
+			err = errors.Join(err, s.Root.Symlink(f.installed+"/../.."+shim, link))
 		}
 	}
 	return err
-}
-
-func (s *Shims) symlink(target, name string) error {
-	file, err := s.Root.Path(name)
-	if err != nil {
-		return err
-	}
-	return os.Symlink(target, file)
 }
 
 func (s *Shims) isShim(name string) bool {

@@ -3,7 +3,6 @@ package normalise
 import (
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 
@@ -92,9 +91,5 @@ func runAtBoot(root rootfs.Root, name string, commands []string, unitLines ...st
 	if err != nil {
 		return err
 	}
-	link, err := root.Path(wanted + name)
-	if err != nil {
-		return err
-	}
-	return os.Symlink(dir+name, link)
+	return root.Symlink(dir+name, wanted+name)
 }

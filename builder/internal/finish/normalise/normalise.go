@@ -55,15 +55,9 @@ func removeAll(root rootfs.Root, patterns ...string) (err error) {
 // rewrite edits a regular file where it is, so that it keeps its owner, mode
 // and attributes. Anything else by that name is left alone.
 func rewrite(root rootfs.Root, name string, edit func(content string) string) error {
-	if !root.Has(name) {
+	file, ok := root.RegularFile(name)
+	if !ok {
 		return nil
-	}
-	file, err := root.Path(name)
-	if err != nil {
-		return err
-	}
-	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
-		return err
 	}
 	content, err := root.ReadFile(name)
 	if err != nil {
