@@ -13,21 +13,26 @@ import (
 // copyConfFiles returns a subcommand that installs each element's DIR/*.conf in /etc/DIR.
 func copyConfFiles(dir string) func([]string) error {
 	return func([]string) error {
-		files, err := buildFiles(dir + "/*.conf")
-		if err != nil {
-			return err
-		}
-		if _, err := makeImageDir(path.Join("/etc", dir)); err != nil {
-			return err
-		}
-		for _, file := range files {
-			// Their readers would take a carriage return for part of a module's name.
-			if err := writeImageFile(path.Join("/etc", file.name), bytes.NewReader(textfile.Clean(file.data))); err != nil {
-				return err
-			}
-		}
-		return nil
+		return copyBuildFiles(dir+"/*.conf", path.Join("/etc", dir), func(file elementFile) string { return path.Base(file.name) })
 	}
+}
+
+// copyBuildFiles puts the text files that match pattern in each element into one folder of the image.
+func copyBuildFiles(pattern, dir string, nameOf func(elementFile) string) error {
+	files, err := buildFiles(pattern)
+	if err != nil {
+		return err
+	}
+	if _, err := makeImageDir(dir); err != nil {
+		return err
+	}
+	for _, file := range files {
+		// Their readers would take a carriage return for part of a name.
+		if err := writeImageFile(path.Join(dir, nameOf(file)), bytes.NewReader(textfile.Clean(file.data))); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // copyNamedFile is "copy-named-file VARIABLE PATH": it copies the text file

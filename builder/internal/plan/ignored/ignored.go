@@ -4,9 +4,10 @@ package ignored
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
+
+	"github.com/ingot/ingot/internal/elementfile/cachenote"
 )
 
 // rule is a group of variables that some elements ignore.
@@ -57,22 +58,15 @@ var rules = []rule{
 	},
 }
 
-func matches(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matched, _ := path.Match(pattern, name)
-		return matched
-	})
-}
-
 // Warnings has one line for each variable that the built-in elements of a build
 // ignore. It never shows a value, which may be a password.
 func Warnings(env map[string]string, builtIn []string) (warnings []string) {
 	for _, r := range rules {
-		if r.elements != nil && !slices.ContainsFunc(builtIn, func(name string) bool { return matches(r.elements, name) }) {
+		if r.elements != nil && !slices.ContainsFunc(builtIn, func(name string) bool { return cachenote.Matches(r.elements, name) }) {
 			continue
 		}
 		for name, value := range env {
-			if value != "" && matches(r.variables, name) && !slices.Contains(r.harmless, strings.ToLower(value)) {
+			if value != "" && cachenote.Matches(r.variables, name) && !slices.Contains(r.harmless, strings.ToLower(value)) {
 				warnings = append(warnings, fmt.Sprintf("%s is ignored: %s", name, r.advice))
 			}
 		}
@@ -83,5 +77,5 @@ func Warnings(env map[string]string, builtIn []string) (warnings []string) {
 
 // Knows reports whether a variable is one that some build warns of.
 func Knows(name string) bool {
-	return slices.ContainsFunc(rules, func(r rule) bool { return matches(r.variables, name) })
+	return slices.ContainsFunc(rules, func(r rule) bool { return cachenote.Matches(r.variables, name) })
 }
