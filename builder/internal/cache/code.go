@@ -78,15 +78,13 @@ func readCode(name, text string) code {
 			return c
 		}
 	}
-	switch {
-	case isShell || hasInterpreter || slices.Contains([]string{".py", ".pl", ".rb"}, path.Ext(name)):
+	if isShell || hasInterpreter || slices.Contains([]string{".py", ".pl", ".rb"}, path.Ext(name)) {
 		c.readText(text)
-		c.deferred = c.words
-	default:
+	} else {
 		c.words.addExpansions(text)
 		c.words.addLookUps(text)
-		c.deferred = c.words
 	}
+	c.deferred = c.words
 	return c
 }
 

@@ -29,8 +29,6 @@ func (c *Cache) mountPoints() []string {
 	return points
 }
 
-func (c *Cache) mounts() string { return digest(c.mountPoints()) }
-
 // outsideInfluence names any state that a step could share with others, or with
 // the host, but that is not in the tree.
 func (c *Cache) outsideInfluence() *buildrecord.Cause {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"time"
 
@@ -148,7 +149,7 @@ func (s *subject) keep(record *stepstore.Record) error {
 // runWatched runs the step and returns its record, and why it must not be kept if so.
 func (s *subject) runWatched() (record *stepstore.Record, obstacle *buildrecord.Cause, err error) {
 	record = &stepstore.Record{Key: s.key, Step: s.Name, Created: time.Now()}
-	mounts := s.mounts()
+	mounts := s.mountPoints()
 	watch := s.network.Watch(s.asker())
 	if !s.Sandbox.WatchNetwork(watch.Observe) {
 		watch.Blind()
@@ -163,7 +164,7 @@ func (s *subject) runWatched() (record *stepstore.Record, obstacle *buildrecord.
 	record.Elapsed, record.Warnings = time.Since(record.Created), outcome.Warnings
 	sources, client := watch.Result(s.aptCode(opened))
 	record.Downloaded, record.Client, record.Inputs = client != "", client, append(s.openedInputs(opened), sources...)
-	if obstacle = s.outsideInfluence(); obstacle == nil && s.mounts() != mounts {
+	if obstacle = s.outsideInfluence(); obstacle == nil && !slices.Equal(s.mountPoints(), mounts) {
 		obstacle = &buildrecord.Cause{Kind: buildrecord.MountsMoved}
 	}
 	return record, cmp.Or(outcome.Obstacle, obstacle, hooksObstacle), nil

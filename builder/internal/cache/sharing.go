@@ -67,18 +67,17 @@ func (s *subject) holdCredential(variables []string) bool {
 
 // pull never fails a build: without the registry, the step runs.
 func (s *subject) pull() []stepstore.File {
-	c := s.Cache
-	if c.Offline {
+	if s.Offline {
 		return nil
 	}
 	usable := func(record *stepstore.Record) bool { return s.outdated(record) == nil }
-	for _, remote := range slices.Clone(c.sharing.from) {
-		file, err := remote.Pull(context.Background(), s.key, usable, c.store)
+	for _, remote := range slices.Clone(s.sharing.from) {
+		file, err := remote.Pull(context.Background(), s.key, usable, s.store)
 		if err != nil {
-			c.Report.Warn(fmt.Sprintf("--cache-from %s is not used any further: %v", remote, err))
-			c.sharing.from = slices.DeleteFunc(c.sharing.from, func(other *stepregistry.Repository) bool { return other == remote })
+			s.Report.Warn(fmt.Sprintf("--cache-from %s is not used any further: %v", remote, err))
+			s.sharing.from = slices.DeleteFunc(s.sharing.from, func(other *stepregistry.Repository) bool { return other == remote })
 		} else if file != nil {
-			c.Report.Log("cache: " + s.Name + ": fetched from " + remote.String())
+			s.Report.Log("cache: " + s.Name + ": fetched from " + remote.String())
 			return []stepstore.File{*file}
 		}
 	}

@@ -21,13 +21,9 @@ type watcher struct {
 }
 
 func (w *watcher) watch(dir, name string) {
-	if w.dirs == nil && !w.blind {
-		var err error
-		if w.fd, err = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK); err != nil {
-			w.blind = true
-			return
-		}
-		w.dirs = map[int32]string{}
+	if w.dirs == nil {
+		fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+		w.fd, w.dirs, w.blind = fd, map[int32]string{}, err != nil
 	}
 	if w.blind {
 		return

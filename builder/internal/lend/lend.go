@@ -15,6 +15,7 @@ import (
 
 	"github.com/ingot/ingot/builder/internal/environ"
 	"github.com/ingot/ingot/builder/internal/rootfs"
+	"github.com/ingot/ingot/builder/internal/workdir"
 	"github.com/ingot/ingot/chroot"
 )
 
@@ -28,8 +29,6 @@ const (
 
 // Config is what lending needs of a build.
 type Config struct {
-	// BuildDir holds Root, the image.
-	BuildDir, Root string
 	// Env is the caller's environment.
 	Env     environ.Env
 	Secrets []Secret
@@ -41,7 +40,7 @@ type Config struct {
 // Lender serves one build, inside its sandbox.
 type Lender struct {
 	Config
-	// image is Root without its mounts. A hook may have put the host's own
+	// image is the tree without its mounts. A hook may have put the host's own
 	// /etc/hosts there, which must not be written to.
 	image rootfs.Root
 	trust trust
@@ -57,8 +56,8 @@ func Open(config Config) (*Lender, error) {
 	hosts, _ := os.ReadFile(hostsFile) // A host without the file has no names to lend.
 	l := &Lender{Config: config, trust: readTrust(config.Env), names: namesIn(hosts)}
 	const view = chroot.Dir + "/lend"
-	l.image = rootfs.Root(view + strings.TrimPrefix(config.Root, config.BuildDir))
-	if err := errors.Join(chroot.BindBare(config.BuildDir, view), os.MkdirAll(chroot.Dir+CredentialsDir, 0o755)); err != nil {
+	l.image = rootfs.Root(view + strings.TrimPrefix(workdir.Root, workdir.Build))
+	if err := errors.Join(chroot.BindBare(workdir.Build, view), os.MkdirAll(chroot.Dir+CredentialsDir, 0o755)); err != nil {
 		return nil, err
 	}
 	return l, errors.Join(l.trust.offer(), l.offerSecrets())

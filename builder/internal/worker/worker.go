@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"strings"
-	"sync"
 	"syscall"
 
 	"github.com/ingot/ingot/builder/internal/plan"
@@ -110,11 +109,8 @@ func Main() int {
 	for name, value := range j.Plan.Call.Env {
 		_ = os.Setenv(name, value)
 	}
-	var sending sync.Mutex
-	encoder := gob.NewEncoder(parent)
+	encoder := gob.NewEncoder(parent) // It is safe for concurrent use.
 	send := func(m message) {
-		sending.Lock()
-		defer sending.Unlock()
 		// Without a parent to hear it, the sandbox is ending anyway.
 		_ = encoder.Encode(m)
 	}

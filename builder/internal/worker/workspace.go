@@ -99,9 +99,7 @@ func (b *build) prepare() (err error) {
 	if b.runner.Output, err = hooks.NewOutput(b.report); err != nil {
 		return err
 	}
-	b.runner.Lender, err = lend.Open(lend.Config{
-		BuildDir: workdir.Build, Root: workdir.Root, Env: b.plan.Call.Env, Secrets: b.plan.SecretFiles, Run: b.runInImage, Warn: b.report.Warn,
-	})
+	b.runner.Lender, err = lend.Open(lend.Config{Env: b.plan.Call.Env, Secrets: b.plan.SecretFiles, Run: b.runInImage, Warn: b.report.Warn})
 	return err
 }
 

@@ -44,8 +44,6 @@ type Request struct {
 type Image struct {
 	// Digest is that of the manifest, and so stands for all the content.
 	Digest string
-	// NamedDigest is what the name led to: the index, if there is one.
-	NamedDigest string
 
 	source *source
 	layers []v1.Descriptor

@@ -35,7 +35,6 @@ func (img *Image) resolve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	img.NamedDigest = id.String()
 	for range maxIndexNesting {
 		var doc document
 		place, err := src.manifest(ctx, id)

@@ -15,7 +15,7 @@ var trailingBlanks = regexp.MustCompile(`(?m) +$`)
 func (o *Outline) text() string {
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	system := strings.TrimSpace(o.Distro + " " + o.Release + " " + o.Arch)
+	system := o.Distro + " " + o.Release + " " + o.Arch
 	fmt.Fprintf(w, "Image %s (%s): %s\n", o.Name, strings.Join(o.Types, ", "), strings.Join(strings.Fields(system), " "))
 
 	fmt.Fprintf(w, "\nElements (%d)\n", len(o.Elements))
