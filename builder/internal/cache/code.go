@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"regexp"
@@ -34,9 +35,7 @@ func (c *code) add(other code) {
 	maps.Copy(c.words, other.words)
 	maps.Copy(c.deferred, other.deferred)
 	c.readsAll, c.buildsNames = c.readsAll || other.readsAll, c.buildsNames || other.buildsNames
-	if c.unsteady == "" {
-		c.unsteady = other.unsteady
-	}
+	c.unsteady = cmp.Or(c.unsteady, other.unsteady)
 }
 
 // names reports whether the code may read a variable by its name, or by a part

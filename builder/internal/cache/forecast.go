@@ -162,10 +162,8 @@ func (f *forecaster) ownChanges(s *subject) (causes []buildrecord.Cause) {
 // changedVariables looks at those that the caller or a third party's
 // environment.d decides, given the digests that the step's key had.
 func (f *forecaster) changedVariables(s *subject, counted environ.Env) (causes []buildrecord.Cause) {
-	candidates := maps.Clone(s.configured)
-	if candidates == nil {
-		candidates = names{}
-	}
+	candidates := names{}
+	maps.Copy(candidates, s.configured)
 	maps.DeleteFunc(candidates, func(name string, _ bool) bool { return !s.isSet(name) || topicOf(name) == session })
 	for _, cause := range f.changed {
 		// The image has its own.

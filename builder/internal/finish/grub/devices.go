@@ -1,6 +1,7 @@
 package grub
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -66,10 +67,7 @@ func describe(l *layout.Layout) string {
 	}
 	for _, mountPoint := range l.MountPoints() {
 		f := l.Holding(mountPoint)
-		module, renamed := filesystemModules[f.Type]
-		if !renamed {
-			module = string(f.Type)
-		}
+		module := cmp.Or(filesystemModules[f.Type], string(f.Type))
 		var partitionUUID string
 		for _, p := range l.Partitions {
 			if p.Number == f.Partition {
