@@ -23,16 +23,11 @@ type Deployment struct {
 	CreationTime string
 	Config       pyjson.Value
 	Options      pyjson.Value
-	Inputs       []Input
-	Outputs      []string
+	// Inputs are the values that the template, or Heat itself, gives it.
+	Inputs  []pyjson.Member
+	Outputs []string
 	// Document is the whole item, as a hook receives it.
 	Document pyjson.Value
-}
-
-// Input is a value that the template, or Heat itself, gives a deployment.
-type Input struct {
-	Name  string
-	Value pyjson.Value
 }
 
 // New reads a deployment. Missing fields are empty.
@@ -47,7 +42,7 @@ func New(document pyjson.Value) Deployment {
 		Document:     document,
 	}
 	for _, input := range document.Get("inputs").Items() {
-		d.Inputs = append(d.Inputs, Input{input.Get("name").Text(), input.Get("value")})
+		d.Inputs = append(d.Inputs, pyjson.Member{Key: input.Get("name").Text(), Value: input.Get("value")})
 	}
 	for _, output := range document.Get("outputs").Items() {
 		d.Outputs = append(d.Outputs, output.Get("name").Text())
@@ -99,12 +94,7 @@ func ReadList() ([]Deployment, error) {
 
 // Input returns the text of the named input, or nothing.
 func (d Deployment) Input(name string) string {
-	for _, input := range slices.Backward(d.Inputs) {
-		if input.Name == name {
-			return input.Value.Text()
-		}
-	}
-	return ""
+	return pyjson.NewObject(d.Inputs...).Get(name).Text()
 }
 
 // IsMetadata reports whether the deployment is only data for os-apply-config,

@@ -17,7 +17,7 @@ func ansible(ctx context.Context, d deployment.Deployment) (none deployment.Resu
 		return none, err
 	}
 	values := pyjson.NewObject().With("heat_config_id", pyjson.NewString(d.ID))
-	values = pyjson.Update(values, inputObject(d.Inputs)).With("heat_outputs_path", pyjson.NewString(w.outputsPath))
+	values = pyjson.Update(values, pyjson.NewObject(d.Inputs...)).With("heat_outputs_path", pyjson.NewString(w.outputsPath))
 	valuesFile, err := w.write("_variables.json", values.JSON(), 0o600)
 	if err != nil {
 		return none, err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ingot/ingot/agent/internal/deployment"
 	"github.com/ingot/ingot/agent/internal/metadata"
+	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
 const (
@@ -90,7 +91,7 @@ func puppetFacts(ctx context.Context, d deployment.Deployment) (facts []string, 
 	}
 	if d.Options.Get("enable_hiera").Truthy() {
 		facts = append(facts, "FACTER_deploy_config_name="+d.Name)
-		err = writeHieraData("heat_config_"+d.Name, inputObject(d.Inputs).JSON())
+		err = writeHieraData("heat_config_"+d.Name, pyjson.NewObject(d.Inputs...).JSON())
 	}
 	return facts, err
 }

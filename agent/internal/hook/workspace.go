@@ -108,27 +108,18 @@ func readUpTo(path string, limit int) (string, error) {
 
 // inputVariables turns the inputs into environment variables. Values that are
 // not strings become JSON.
-func inputVariables(prefix string, inputs []deployment.Input) (variables []string, err error) {
+func inputVariables(prefix string, inputs []pyjson.Member) (variables []string, err error) {
 	for _, input := range inputs {
-		variable := prefix + input.Name + "=" + input.Value.Text()
+		variable := prefix + input.Key + "=" + input.Value.Text()
 		switch {
-		case input.Name == "" || strings.Contains(input.Name, "=") || strings.Contains(variable, "\x00"):
-			return nil, fmt.Errorf("input %q cannot be an environment variable: its name is empty or has =, or it holds a NUL", input.Name)
+		case input.Key == "" || strings.Contains(input.Key, "=") || strings.Contains(variable, "\x00"):
+			return nil, fmt.Errorf("input %q cannot be an environment variable: its name is empty or has =, or it holds a NUL", input.Key)
 		case len(variable) >= maxVariable:
-			return nil, fmt.Errorf("input %q is over the %d KiB that an environment variable can hold", input.Name, maxVariable>>10)
+			return nil, fmt.Errorf("input %q is over the %d KiB that an environment variable can hold", input.Key, maxVariable>>10)
 		}
 		variables = append(variables, variable)
 	}
 	return variables, nil
-}
-
-// inputObject returns the inputs as one JSON object.
-func inputObject(inputs []deployment.Input) pyjson.Value {
-	members := make([]pyjson.Member, len(inputs))
-	for i, input := range inputs {
-		members[i] = pyjson.Member{Key: input.Name, Value: input.Value}
-	}
-	return pyjson.NewObject(members...)
 }
 
 // optionFlag returns the flag with the option's value, if the deployment sets it.
