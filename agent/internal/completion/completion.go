@@ -57,13 +57,12 @@ func complete(ctx context.Context) error {
 		}
 		signals, fresh = append(signals, signal.For(d, data, signal.Destinations(d))...), append(fresh, d.ID)
 	}
-	outbox := signal.Outbox{Dir: store.SignalsDir()}
 	if len(signals) > 0 {
 		if err := store.Create(); err != nil {
 			return err
 		}
 	}
-	if err := outbox.Queue(signals); err != nil {
+	if err := store.Outbox().Queue(signals); err != nil {
 		return err
 	}
 	for _, id := range fresh {
@@ -71,7 +70,7 @@ func complete(ctx context.Context) error {
 			return err
 		}
 	}
-	outbox.Deliver(ctx, signals)
+	store.Outbox().Deliver(ctx, signals)
 	return nil
 }
 

@@ -24,6 +24,7 @@ import (
 	"github.com/ingot/ingot/agent/internal/atomicfile"
 	"github.com/ingot/ingot/agent/internal/deployment"
 	"github.com/ingot/ingot/agent/internal/metadata"
+	"github.com/ingot/ingot/agent/internal/signal"
 	"github.com/ingot/ingot/agent/internal/statefile"
 	"github.com/ingot/ingot/internal/template/pyjson"
 )
@@ -82,8 +83,8 @@ func (s Store) Create() error {
 // LockFile is held by whoever runs deployments.
 func (s Store) LockFile() string { return filepath.Join(s.Dir, ".lock") }
 
-// SignalsDir holds the signals that are owed.
-func (s Store) SignalsDir() string { return filepath.Join(s.Dir, "signals") }
+// Outbox holds the signals that are owed.
+func (s Store) Outbox() signal.Outbox { return signal.Outbox{Dir: filepath.Join(s.Dir, "signals")} }
 
 // MarkerFile holds the deployment once it has begun.
 func (s Store) MarkerFile(id string) string { return s.file(id, markerSuffix) }

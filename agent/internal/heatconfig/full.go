@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"github.com/ingot/ingot/agent/internal/completion"
+	"github.com/ingot/ingot/agent/internal/deployed"
 	"github.com/ingot/ingot/agent/internal/deployment"
 	"github.com/ingot/ingot/agent/internal/signal"
 	"github.com/ingot/ingot/internal/template/pyjson"
@@ -18,7 +19,7 @@ func DeclineIfFull(ctx context.Context, deployments []deployment.Deployment, cau
 	if !errors.Is(cause, syscall.ENOSPC) && !errors.Is(cause, syscall.EDQUOT) && !errors.Is(cause, syscall.EROFS) {
 		return
 	}
-	store := newRunner().store
+	store := deployed.Default()
 	data := deployment.Fail(pyjson.Value{}, 1, "the deployment was not started: "+cause.Error()+"; mend the node's disk, then update the stack")
 	for _, d := range deployments {
 		d, applies := d.ForHook()

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/ingot/ingot/agent/internal/cmdline"
+	"github.com/ingot/ingot/agent/internal/deployed"
 	"github.com/ingot/ingot/agent/internal/deployment"
 	"github.com/ingot/ingot/agent/internal/logging"
 	"github.com/ingot/ingot/agent/internal/metadata"
@@ -30,7 +31,7 @@ func NotifyMain(args []string) int {
 	if len(words) == 0 {
 		return logging.ExitStatus(errors.New("usage: heat-config-notify " + command.Words))
 	}
-	return logging.ExitStatus(newRunner().notify(context.Background(), words[0], os.Stdin))
+	return logging.ExitStatus(runner{deployed.Default()}.notify(context.Background(), words[0], os.Stdin))
 }
 
 func (r runner) notify(ctx context.Context, deploymentFile string, input io.Reader) error {
@@ -61,13 +62,13 @@ func (r runner) notify(ctx context.Context, deploymentFile string, input io.Read
 		return nil
 	}
 	if err = r.store.Create(); err == nil {
-		err = r.outbox.Queue(signals)
+		err = r.store.Outbox().Queue(signals)
 	}
 	if err != nil {
 		slog.Warn("cannot keep the signal, so it gets one attempt", "error", err)
 		return sendUnqueued(ctx, signals)
 	}
-	if !r.outbox.Deliver(ctx, signals) {
+	if !r.store.Outbox().Deliver(ctx, signals) {
 		return errors.New("the signal was not accepted; it is kept, and os-collect-config sends it again after each poll")
 	}
 	return nil

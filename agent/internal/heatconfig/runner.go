@@ -23,15 +23,7 @@ import (
 	"github.com/ingot/ingot/internal/template/pyjson"
 )
 
-type runner struct {
-	store  deployed.Store
-	outbox signal.Outbox
-}
-
-func newRunner() runner {
-	store := deployed.Default()
-	return runner{store, signal.Outbox{Dir: store.SignalsDir()}}
-}
+type runner struct{ store deployed.Store }
 
 // Main runs the deployments. A failed deployment is Heat's to judge, so only a
 // fault of the runner itself gives an exit status other than 0.
@@ -41,7 +33,7 @@ func Main(args []string) int {
 		return status
 	}
 	logging.Setup("heat-config", slog.LevelInfo, "")
-	return logging.ExitStatus(newRunner().runAll(context.Background()))
+	return logging.ExitStatus(runner{deployed.Default()}.runAll(context.Background()))
 }
 
 func (r runner) runAll(ctx context.Context) error {
@@ -66,7 +58,7 @@ func (r runner) run(ctx context.Context, deployments []deployment.Deployment) er
 		return err
 	}
 	defer lock.Close()
-	if err := errors.Join(r.recover(), r.outbox.Flush(ctx, deployments)); err != nil {
+	if err := errors.Join(r.recover(), r.store.Outbox().Flush(ctx, deployments)); err != nil {
 		slog.Error("cannot settle earlier deployments", "error", err)
 	}
 	for _, d := range deployments {
@@ -116,7 +108,7 @@ func (r runner) deploy(ctx context.Context, d deployment.Deployment) error {
 		// The hook may have filled the disk, and Heat should still hear of it.
 		return errors.Join(err, sendUnqueued(ctx, signals))
 	}
-	r.outbox.Deliver(ctx, signals)
+	r.store.Outbox().Deliver(ctx, signals)
 	return nil
 }
 
@@ -136,7 +128,7 @@ func (r runner) finish(d deployment.Deployment, data pyjson.Value) ([]signal.Sig
 	if err := r.store.SaveResult(d.ID, data); err != nil {
 		return signals, err
 	}
-	if err := r.outbox.Queue(signals); err != nil {
+	if err := r.store.Outbox().Queue(signals); err != nil {
 		return signals, err
 	}
 	return signals, r.store.End(d.ID)
@@ -183,7 +175,7 @@ func (r runner) recoverRun(run deployed.Run) error {
 // metadata or on the refresh scripts before the runner. Current holds the
 // deployments in the metadata, and is nil if they are not known.
 func Settle(ctx context.Context, current []deployment.Deployment) error {
-	r := newRunner()
+	r := runner{deployed.Default()}
 	if !r.store.Exists() {
 		return nil
 	}
@@ -194,5 +186,5 @@ func Settle(ctx context.Context, current []deployment.Deployment) error {
 		return err
 	}
 	defer lock.Close()
-	return errors.Join(r.recover(), r.outbox.Flush(ctx, current))
+	return errors.Join(r.recover(), r.store.Outbox().Flush(ctx, current))
 }

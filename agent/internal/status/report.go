@@ -14,7 +14,6 @@ import (
 	"github.com/ingot/ingot/agent/internal/deployed"
 	"github.com/ingot/ingot/agent/internal/deployment"
 	"github.com/ingot/ingot/agent/internal/metadata"
-	"github.com/ingot/ingot/agent/internal/signal"
 	"github.com/ingot/ingot/internal/host/filelock"
 )
 
@@ -73,7 +72,7 @@ func gather(cache collectcache.Cache, store deployed.Store) (report, error) {
 	for _, source := range state.Sources {
 		r.Sources = append(r.Sources, sourceReport{source.Name, source.LastSuccess, source.Error})
 	}
-	signals, signalsErr := signal.Outbox{Dir: store.SignalsDir()}.Owed()
+	signals, signalsErr := store.Outbox().Owed()
 	for _, s := range signals {
 		r.SignalsOwed = append(r.SignalsOwed, signalReport{s.Subject, s.Destination.String(), s.Queued, s.Attempts, s.LastError})
 	}
