@@ -174,9 +174,7 @@ func (j *job) preferPrimaries(ctx context.Context, config *model.Config, plan ch
 	}
 	for _, d := range config.Devices {
 		if d.Kind == model.OVSBond && (d.DPDK == nil && slices.Contains(plan.Restarts(), d.Primary) || d.DPDK != nil && slices.Contains(plan.Restarts(), d.Name)) {
-			if err := change.Run(ctx, "ovs-appctl", "bond/set-active-slave", d.Name, d.Primary); err != nil {
-				slog.Info(err.Error())
-			}
+			change.Try(ctx, "ovs-appctl", "bond/set-active-slave", d.Name, d.Primary)
 		}
 	}
 }

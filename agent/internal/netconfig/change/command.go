@@ -57,8 +57,8 @@ func output(ctx context.Context, input []byte, argv ...string) ([]byte, error) {
 	return stdout.Bytes(), nil
 }
 
-// try runs a program whose failure must not stop the work.
-func try(ctx context.Context, argv ...string) {
+// Try runs a program whose failure must not stop the work.
+func Try(ctx context.Context, argv ...string) {
 	if err := Run(ctx, argv...); err != nil {
 		slog.Info(err.Error())
 	}

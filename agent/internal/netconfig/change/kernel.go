@@ -93,7 +93,7 @@ func restoreKernel(ctx context.Context, state *kernelState, touched []string) {
 		}
 		now, _ := output(ctx, nil, "nmcli", "--get-values", "GENERAL.STATE", "connection", "show", "uuid", profile[0])
 		if strings.TrimSpace(string(now)) != "activated" {
-			try(ctx, provider.ProfileCommand("up", profile[0])...)
+			Try(ctx, provider.ProfileCommand("up", profile[0])...)
 		}
 	}
 	// The dumps name devices by index, so one that was made anew cannot take them.
@@ -103,7 +103,7 @@ func restoreKernel(ctx context.Context, state *kernelState, touched []string) {
 	})
 	for _, l := range links {
 		if slices.Contains(touched, l.Name) {
-			try(ctx, "ip", "link", "set", "dev", l.Name, "mtu", strconv.Itoa(l.MTU), map[bool]string{true: "up", false: "down"}[l.Up])
+			Try(ctx, "ip", "link", "set", "dev", l.Name, "mtu", strconv.Itoa(l.MTU), map[bool]string{true: "up", false: "down"}[l.Up])
 			restoreDump(ctx, "address", l.Addresses)
 		}
 	}

@@ -105,12 +105,12 @@ func (t *Transaction) Apply(ctx context.Context, plan Plan) error {
 // swap stops the named units and puts the new files in place.
 func (t *Transaction) swap(ctx context.Context, plan Plan, names []string) error {
 	for _, unit := range slices.Backward(plan.units(plan.Old, names)) {
-		try(ctx, unit.Down...)
+		Try(ctx, unit.Down...)
 	}
 	// A device that no file described keeps its addresses until told otherwise.
 	for _, name := range plan.links(names) {
 		if linkExists(name) {
-			try(ctx, "ip", "address", "flush", "dev", name, "scope", "global")
+			Try(ctx, "ip", "address", "flush", "dev", name, "scope", "global")
 		}
 	}
 	err := t.writeFiles(plan)
@@ -124,13 +124,13 @@ func (t *Transaction) swap(ctx context.Context, plan Plan, names []string) error
 		if !linkExists(rename.From) {
 			continue
 		}
-		try(ctx, "ip", "link", "set", "dev", rename.From, "down")
+		Try(ctx, "ip", "link", "set", "dev", rename.From, "down")
 		if err := Run(ctx, "ip", "link", "set", "dev", rename.From, "name", rename.To); err != nil {
 			return err
 		}
 	}
 	if _, ok := plan.Provider.(provider.NetworkManager); ok {
-		try(ctx, "nmcli", "connection", "reload")
+		Try(ctx, "nmcli", "connection", "reload")
 	}
 	return nil
 }

@@ -4,7 +4,10 @@
 // command lines and key files as it is.
 package model
 
-import "net/netip"
+import (
+	"net/netip"
+	"slices"
+)
 
 // Kind is the "type" of an entry.
 type Kind string
@@ -133,13 +136,7 @@ func (d *Device) MemberNames() []string {
 
 // AddressesOf returns d's IPv6 or IPv4 addresses.
 func (d *Device) AddressesOf(ipv6 bool) []netip.Prefix {
-	var found []netip.Prefix
-	for _, address := range d.Addresses {
-		if address.Addr().Is6() == ipv6 {
-			found = append(found, address)
-		}
-	}
-	return found
+	return slices.DeleteFunc(slices.Clone(d.Addresses), func(a netip.Prefix) bool { return a.Addr().Is6() != ipv6 })
 }
 
 // Find returns the device of that name, or nil.

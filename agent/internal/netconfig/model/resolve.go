@@ -171,7 +171,7 @@ func (r *resolver) setVLAN(d *Device, e entry) error {
 		return nil // a tagged port of the bridge, with nothing below it
 	}
 	d.Base = r.realName(strings.TrimSpace(e.Device))
-	if d.In(LinuxBond) && (d.Base == "" || d.Base == d.Parent.Name) {
+	if d.In(LinuxBond) && d.Base == "" {
 		// Listed among a bond's members, it runs over the bond.
 		d.Base = d.Parent.Name
 	}

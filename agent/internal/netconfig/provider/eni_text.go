@@ -98,9 +98,7 @@ func (w *eniWriter) bondOptions(d *model.Device) {
 		key, value, _ := strings.Cut(option, "=")
 		w.option("bond-"+strings.ReplaceAll(key, "_", "-"), strings.ReplaceAll(value, ",", " "))
 	}
-	if d.PrimaryMAC != "" {
-		w.option("hwaddress", d.PrimaryMAC)
-	}
+	w.option("hwaddress", d.PrimaryMAC)
 }
 
 func (w *eniWriter) ovs(d *model.Device) {
