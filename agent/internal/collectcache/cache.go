@@ -12,7 +12,6 @@ package collectcache
 import (
 	"bytes"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -146,7 +145,7 @@ func cacheFiles(dir string) (names []string, err error) {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		base := strings.TrimSuffix(strings.TrimSuffix(entry.Name(), lastSuffix), firstSuffix)
-		if strings.HasSuffix(base, ".json") && entry.Type()&fs.ModeType == 0 {
+		if strings.HasSuffix(base, ".json") && entry.Type().IsRegular() {
 			names = append(names, entry.Name())
 		}
 	}

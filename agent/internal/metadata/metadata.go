@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -55,7 +56,7 @@ func (s Sources) Load() (pyjson.Value, error) {
 	if err != nil {
 		return merged, err
 	}
-	for _, path := range append(append([]string{}, s.Fallback...), files...) {
+	for _, path := range slices.Concat(s.Fallback, files) {
 		document, err := ReadFile(path)
 		if err != nil && !isMissing(err) {
 			return merged, err

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 	"strings"
@@ -116,9 +117,7 @@ func (s *Session) send(ctx context.Context, client *http.Client, c call) (webcli
 		// JSONBody would escape the text again, past the size it was cut to.
 		options.RawBody = bytes.NewReader([]byte(c.body.JSON()))
 		options.MoreHeaders = map[string]string{"Content-Type": "application/json"}
-		for name, value := range c.header {
-			options.MoreHeaders[name] = value
-		}
+		maps.Copy(options.MoreHeaders, c.header)
 	}
 	provider := &gophercloud.ProviderClient{HTTPClient: *client, TokenID: s.Token.ID}
 	response, err := provider.Request(ctx, c.method, c.url, options) //nolint:bodyclose // Read closes it

@@ -4,6 +4,7 @@
 package osloconfig
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -171,10 +172,7 @@ func (c *Config) readFiles() (all []assignment, err error) {
 func (c *Config) readEnvironment() (assignments []assignment) {
 	for _, option := range c.Options {
 		section, key := splitName(option.Name)
-		if section == "" {
-			section = "default"
-		}
-		variable := strings.ToUpper("os_" + section + "__" + key)
+		variable := strings.ToUpper("os_" + cmp.Or(section, "default") + "__" + key)
 		if value, set := os.LookupEnv(variable); set {
 			assignments = append(assignments, assignment{option.Name, value, "$" + variable})
 		}

@@ -3,6 +3,7 @@
 package status
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -106,9 +107,7 @@ func describeAll(store deployed.Store, current []deployment.Deployment, runs []d
 		if !slices.ContainsFunc(current, func(d deployment.Deployment) bool { return metadata.FileName(d.ID) == name }) {
 			// heat-config-rebuild-deployed leaves markers that are empty.
 			d, _ := store.Deployment(name)
-			if d.ID == "" {
-				d.ID = name
-			}
+			d.ID = cmp.Or(d.ID, name)
 			reports = append(reports, describe(store, d, runs))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -63,7 +64,6 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 
 // Reply is a response that has been read whole.
 type Reply struct {
-	Status int
 	Header http.Header
 	Body   []byte
 }
@@ -92,9 +92,7 @@ func Do(ctx context.Context, client *http.Client, method, address string, header
 	if err != nil {
 		return Reply{}, Describe(method, address, err)
 	}
-	if header != nil {
-		request.Header = header
-	}
+	maps.Copy(request.Header, header)
 	response, err := client.Do(request)
 	if err != nil {
 		return Reply{}, Describe(method, address, err)
@@ -114,7 +112,7 @@ func Read(response *http.Response) (Reply, error) {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		err = fmt.Errorf("the reply is larger than %d MiB", MaxReply>>20)
 	}
-	return Reply{response.StatusCode, response.Header, body}, err
+	return Reply{response.Header, body}, err
 }
 
 // Describe names the request that failed, without its secrets. It passes nil on.
