@@ -36,12 +36,6 @@ type Plan struct {
 	image, kernel, ramdisk *part
 }
 
-// part is a file that becomes one image.
-type part struct {
-	*source
-	metadata images.CreateOpts
-}
-
 // NewPlan reads the files. The caller closes the plan.
 func NewPlan(ctx context.Context, options Options) (_ *Plan, err error) {
 	if err := options.Check(); err != nil {
@@ -84,7 +78,7 @@ func (p *Plan) newPart(ctx context.Context, path, name string, format identify.F
 	if err != nil {
 		return nil, err
 	}
-	made := &part{source: &source{File: file, progress: p.options.Progress}}
+	made := &part{File: file, hashes: map[string]string{}, progress: p.options.Progress}
 	if format == "" {
 		format, err = file.Format, p.checkImage(file)
 	}

@@ -72,8 +72,8 @@ func readKey(path string) (any, error) {
 	return nil, errors.New("the file holds no private key in PEM form")
 }
 
-func (s *source) digest() []byte {
-	digest, _ := hex.DecodeString(s.hashes["sha256"])
+func (p *part) digest() []byte {
+	digest, _ := hex.DecodeString(p.hashes["sha256"])
 	return digest
 }
 

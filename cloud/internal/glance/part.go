@@ -27,21 +27,23 @@ var algorithms = map[string]func() hash.Hash{
 	"sha3_256": func() hash.Hash { return sha3.New256() }, "sha3_512": func() hash.Hash { return sha3.New512() },
 }
 
-// source is a file with the hashes that have been asked for so far.
-type source struct {
+// part is a file that becomes one image.
+type part struct {
 	*identify.File
+	metadata images.CreateOpts
+	// hashes holds those that have been asked for so far.
 	hashes   map[string]string
 	progress func(task string, done, total int64)
 }
 
-func (s *source) readHashes(ctx context.Context, names ...string) error {
+func (p *part) readHashes(ctx context.Context, names ...string) error {
 	sums := make([]string, len(names))
 	var group errgroup.Group
 	for i, name := range names {
 		group.Go(func() error {
-			content, sum := s.reader(ctx, func(int64) {}), algorithms[name]()
+			content, sum := p.reader(ctx, func(int64) {}), algorithms[name]()
 			if i == len(names)-1 {
-				content.advanced = s.reporter("hashing")
+				content.advanced = p.reporter("hashing")
 			}
 			_, err := io.CopyBuffer(sum, content, make([]byte, 1<<20))
 			sums[i] = hex.EncodeToString(sum.Sum(nil))
@@ -51,24 +53,21 @@ func (s *source) readHashes(ctx context.Context, names ...string) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if s.hashes == nil {
-		s.hashes = map[string]string{}
-	}
 	for i, name := range names {
-		s.hashes[name] = sums[i]
+		p.hashes[name] = sums[i]
 	}
 	return nil
 }
 
-func (s *source) reporter(verb string) func(done int64) {
-	task := verb + " " + filepath.Base(s.Path)
-	return func(done int64) { s.progress(task, done, s.Size()) }
+func (p *part) reporter(verb string) func(done int64) {
+	task := verb + " " + filepath.Base(p.Path)
+	return func(done int64) { p.progress(task, done, p.Size()) }
 }
 
 var errNoHash = errors.New("the cloud gave no hash to compare with")
 
 // compare returns the hash that Glance has, and the file's of the same kind.
-func (s *source) compare(ctx context.Context, image *images.Image) (algorithm, theirs, ours string, err error) {
+func (p *part) compare(ctx context.Context, image *images.Image) (algorithm, theirs, ours string, err error) {
 	algorithm, theirs = property(image, "os_hash_algo"), property(image, "os_hash_value")
 	if theirs == "" || algorithms[algorithm] == nil {
 		algorithm, theirs = "md5", image.Checksum
@@ -76,10 +75,10 @@ func (s *source) compare(ctx context.Context, image *images.Image) (algorithm, t
 	if theirs == "" {
 		return "", "", "", errNoHash
 	}
-	if s.hashes[algorithm] == "" {
-		err = s.readHashes(ctx, algorithm)
+	if p.hashes[algorithm] == "" {
+		err = p.readHashes(ctx, algorithm)
 	}
-	return algorithm, theirs, s.hashes[algorithm], err
+	return algorithm, theirs, p.hashes[algorithm], err
 }
 
 func property(image *images.Image, name string) string {
@@ -95,8 +94,8 @@ type reader struct {
 	advanced func(done int64)
 }
 
-func (s *source) reader(ctx context.Context, advanced func(done int64)) *reader {
-	return &reader{ctx: ctx, file: s.File, advanced: advanced}
+func (p *part) reader(ctx context.Context, advanced func(done int64)) *reader {
+	return &reader{ctx: ctx, file: p.File, advanced: advanced}
 }
 
 func (r *reader) Read(p []byte) (int, error) {
