@@ -7,30 +7,25 @@ import (
 	"os/exec"
 	"regexp"
 	"runtime"
+	"slices"
 
+	hostarch "github.com/ingot/ingot/internal/host/arch"
 	"github.com/ingot/ingot/internal/host/place"
 )
 
 // machines lists the architectures that can be emulated, by Debian name.
-var machines = map[string]struct {
-	qemuName string
-	elf      elf.Machine
-}{
-	"amd64": {"x86_64", elf.EM_X86_64},
-	"arm64": {"aarch64", elf.EM_AARCH64},
-}
+var machines = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}
 
 // FindEmulator returns the static qemu-user that Emulate needs for arch. The
 // path is empty if the host runs such programs already.
 func FindEmulator(arch string) (string, error) {
-	machine, known := machines[arch]
 	if arch == runtime.GOARCH || arch == "i386" && runtime.GOARCH == "amd64" {
 		return "", nil
 	}
-	if !known {
+	if _, known := machines[arch]; !known {
 		return "", fmt.Errorf("cannot build for %q on %s; use -a amd64 or -a arm64", arch, runtime.GOARCH)
 	}
-	name := "qemu-" + machine.qemuName
+	name := "qemu-" + hostarch.Of(arch).Kernel
 	handler, _ := os.ReadFile("/proc/sys/fs/binfmt_misc/" + name)
 	release, _ := os.ReadFile("/proc/sys/kernel/osrelease")
 	emulator, err := chooseEmulator(name, findStatic(name+"-static", name), string(handler), string(release), place.Current())
@@ -77,12 +72,7 @@ func isStatic(path string) bool {
 		return false
 	}
 	defer file.Close()
-	for _, segment := range file.Progs {
-		if segment.Type == elf.PT_INTERP {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(file.Progs, func(segment *elf.Prog) bool { return segment.Type == elf.PT_INTERP })
 }
 
 // Emulate makes programs for arch run in this sandbox, and nowhere else.
@@ -98,7 +88,7 @@ func (s *Sandbox) Emulate(arch, emulator string) error {
 	)
 	// P keeps the program's name, O and C let setuid work, and F opens the
 	// emulator now, so that no image needs a copy of it.
-	rule := fmt.Sprintf(":%s:M::"+magic+":%s:%s:POCF", arch, int(machines[arch].elf), mask, emulator)
+	rule := fmt.Sprintf(":%s:M::"+magic+":%s:%s:POCF", arch, int(machines[arch]), mask, emulator)
 	if err := os.WriteFile(dir+"/register", []byte(rule), 0); err != nil {
 		return fmt.Errorf("emulate %s with %s: %w", arch, emulator, err)
 	}
