@@ -40,7 +40,7 @@ func (op switchAccount) among(users, groups idMap) idMap {
 }
 
 func (op switchAccount) perform(r *request) error {
-	users, groups, err := r.maps()
+	users, groups, err := mapsOf(r.proc)
 	missing := slices.DeleteFunc(op.ids(r), func(id uint32) bool { return id == unchangedID || op.among(users, groups).covers(id) })
 	// A process that could not be moved makes its call again, and must then fail.
 	if err == nil && len(missing) > 0 && r.loans != nil && r.unmovable != r.pid {
@@ -64,13 +64,6 @@ func (op switchAccount) ids(r *request) (ids []uint32) {
 		}
 	}
 	return ids
-}
-
-// maps returns the ids that exist for the caller, which may have been moved.
-func (r *request) maps() (users, groups idMap, err error) {
-	users, usersErr := userIDs.of(r.proc)
-	groups, groupsErr := groupIDs.of(r.proc)
-	return users, groups, errors.Join(usersErr, groupsErr)
 }
 
 // move puts the caller in a namespace that has these ids, and all its image's accounts.

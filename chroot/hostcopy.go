@@ -17,20 +17,17 @@ const nobody = 65534
 // nobody swapped, the "nobody" that cp reads from such a file and writes back
 // means root, while every file of the image makes the round trip unchanged.
 func copyWithHostOwners(args []string) (int, error) {
-	var swapped [2][]syscall.SysProcIDMap
-	for i, kind := range idKinds {
-		existing, err := kind.current()
-		if err != nil {
-			return 0, err
-		}
-		swapped[i] = existing.inherited().with(0, nobody).with(nobody, 0).forExec()
+	users, groups, err := mapsOf(ownProc)
+	if err != nil {
+		return 0, err
 	}
+	swap := func(ids idMap) idMap { return ids.inherited().with(0, nobody).with(nobody, 0) }
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER,
-		UidMappings: swapped[0],
-		GidMappings: swapped[1],
+		UidMappings: swap(users).forExec(),
+		GidMappings: swap(groups).forExec(),
 		AmbientCaps: []uintptr{
 			unix.CAP_CHOWN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_FSETID, unix.CAP_SETFCAP,
 		},

@@ -1,12 +1,16 @@
 package chroot
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/moby/sys/user"
 
 	"github.com/ingot/ingot/internal/host/place"
 )
@@ -40,28 +44,28 @@ var (
 	idKinds  = []idKind{userIDs, groupIDs}
 )
 
-// current returns the map of the namespace that this process is in.
-func (k idKind) current() (idMap, error) { return k.of("/proc/self") }
+// ownProc is where /proc describes this process.
+const ownProc = "/proc/self"
 
-func (k idKind) of(proc string) (idMap, error) {
-	data, err := os.ReadFile(proc + "/" + k.mapFile)
-	if err != nil {
-		return nil, err
+// of returns the map of the namespace that a process is in.
+func (k idKind) of(proc string) (ranges idMap, err error) {
+	lines, err := user.ParseIDMapFile(proc + "/" + k.mapFile)
+	for _, line := range lines {
+		ranges = append(ranges, idRange{int(line.ID), int(line.ParentID), int(line.Count)})
 	}
-	var ranges idMap
-	for line := range strings.Lines(string(data)) {
-		var r idRange
-		if _, err := fmt.Sscan(line, &r.inside, &r.outside, &r.count); err != nil {
-			return nil, fmt.Errorf("read %s: %w", k.mapFile, err)
-		}
-		ranges = append(ranges, r)
-	}
-	return ranges, nil
+	return ranges, err
+}
+
+// mapsOf returns the ids that exist for a process, which may have been moved.
+func mapsOf(proc string) (users, groups idMap, err error) {
+	users, usersErr := userIDs.of(proc)
+	groups, groupsErr := groupIDs.of(proc)
+	return users, groups, cmp.Or(usersErr, groupsErr)
 }
 
 // wanted returns the sandbox's map. Root keeps the ids that it has.
 func (k idKind) wanted(caller Caller) (idMap, error) {
-	existing, err := k.current()
+	existing, err := k.of(ownProc)
 	if err != nil {
 		return nil, err
 	}
@@ -116,12 +120,7 @@ func (m idMap) forExec() (lines []syscall.SysProcIDMap) {
 
 // covers reports whether id exists in the namespace.
 func (m idMap) covers(id uint32) bool {
-	for _, r := range m {
-		if int(id) >= r.inside && int(id) < r.inside+r.count {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(m, func(r idRange) bool { return int(id) >= r.inside && int(id) < r.inside+r.count })
 }
 
 // firstGap returns the lowest id that the namespace lacks.

@@ -84,7 +84,7 @@ func whenUnmapped(arg int, ids idMap) program {
 
 func (setOwner) perform(r *request) error {
 	uid, gid := uint32(r.arg(0)), uint32(r.arg(1))
-	users, groups, err := r.maps()
+	users, groups, err := mapsOf(r.proc)
 	if err != nil || (uid == unchangedID || users.covers(uid)) && (gid == unchangedID || groups.covers(gid)) {
 		return errPassOn
 	}

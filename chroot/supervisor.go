@@ -47,10 +47,7 @@ func (sandbox *Sandbox) superviseThread(recorder Recorder) (err error) {
 	if owners, can := recorder.(OwnerRecorder); can {
 		sandbox.loans = newLoans(owners)
 	}
-	if s.users, err = userIDs.current(); err != nil {
-		return err
-	}
-	if s.groups, err = groupIDs.current(); err != nil {
+	if s.users, s.groups, err = mapsOf(ownProc); err != nil {
 		return err
 	}
 	if s.listener, err = s.installFilter(); err != nil {
