@@ -1,7 +1,6 @@
 package dibcli
 
 import (
-	"errors"
 	"os"
 
 	"github.com/urfave/cli/v2"
@@ -18,10 +17,6 @@ func CustomizeFlags() ([]cli.Flag, cli.ActionFunc) {
 		defer stop()
 		r.read(c)
 		r.ExistingImage, r.Elements = c.Args().First(), c.Args().Tail()
-		err := r.build(ctx)
-		if status, shown := errors.AsType[exitStatus](err); shown {
-			return cli.Exit("", int(status))
-		}
-		return err
+		return r.build(ctx)
 	}
 }

@@ -38,9 +38,12 @@ func Describe() (apps []*cli.App) {
 }
 
 // exitStatus ends the program after a failure that has been shown already.
+// It is a [cli.ExitCoder] with nothing to say, so it also ends ingot.
 type exitStatus int
 
-func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+func (exitStatus) Error() string { return "" }
+
+func (s exitStatus) ExitCode() int { return int(s) }
 
 // Main runs the command that args[0] names and returns its exit status.
 func Main(args []string) int {

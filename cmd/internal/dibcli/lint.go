@@ -1,6 +1,7 @@
 package dibcli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -34,21 +35,14 @@ func dibLint([]string) *cli.App {
 			if len(words) == 0 {
 				words = defaultLintDirs()
 			}
-			passed, err := Lint(c, words)
-			if err == nil && !passed {
-				return exitStatus(1)
-			}
-			return err
+			return Lint(c, words)
 		},
 	}
 }
 
 func defaultLintDirs() []string {
 	value := strings.TrimSpace(os.Getenv("ELEMENTS_DIR"))
-	dirs := []string{value}
-	if value == "" {
-		dirs[0] = upstreamElementsDir
-	}
+	dirs := []string{cmp.Or(value, upstreamElementsDir)}
 	if _, err := os.Stat(dirs[0]); err != nil {
 		dirs = strings.Fields(value)
 	}
@@ -68,32 +62,36 @@ func LintFlags() []cli.Flag {
 	}
 }
 
-// Lint prints the findings about the elements that words name.
-func Lint(c *cli.Context, words []string) (passed bool, err error) {
+// Lint prints the findings about the elements that words name, and fails
+// without a further message if they do not pass.
+func Lint(c *cli.Context, words []string) error {
 	options := lint.Options{Style: c.Bool("style"), Disabled: textfile.Items(c.StringSlice("disable")...)}
 	for _, rule := range options.Disabled {
 		if err := lint.CheckRule(rule); err != nil {
-			return false, fmt.Errorf("--disable: %w", err)
+			return fmt.Errorf("--disable: %w", err)
 		}
 	}
 	options.Disabled = append(options.Disabled, lint.IgnoredByTox("tox.ini")...)
 	options.Shellcheck, _ = exec.LookPath("shellcheck")
 	targets, err := target.Find(words, os.Getenv("ELEMENTS_PATH"))
 	if err != nil {
-		return false, err
+		return err
 	}
 	findings, err := lint.Run(c.Context, targets, options)
 	if err != nil {
-		return false, err
+		return err
 	}
 	count := map[lint.Severity]int{}
 	for i, finding := range findings {
 		findings[i].File = nearby(finding.File)
 		count[finding.Severity]++
 	}
-	passed = count[lint.Error] == 0 && (count[lint.Warning] == 0 || !c.Bool("strict"))
+	var failed error
+	if count[lint.Error] > 0 || count[lint.Warning] > 0 && c.Bool("strict") {
+		failed = exitStatus(1)
+	}
 	if c.Bool("json") {
-		return passed, json.NewEncoder(c.App.Writer).Encode(findings)
+		return cmp.Or(json.NewEncoder(c.App.Writer).Encode(findings), failed)
 	}
 	for _, finding := range findings {
 		fmt.Fprintln(c.App.Writer, finding)
@@ -104,7 +102,7 @@ func Lint(c *cli.Context, words []string) (passed bool, err error) {
 	}
 	_, err = fmt.Fprintf(c.App.ErrWriter, "%s checked: %s, %s%s\n",
 		counted(len(targets), "element"), counted(count[lint.Error], "error"), counted(count[lint.Warning], "warning"), note)
-	return passed, err
+	return cmp.Or(err, failed)
 }
 
 // nearby shortens a path below the current folder.

@@ -14,11 +14,7 @@ func lintCommand() *cli.Command {
 		Description: "With nothing named, it checks the current folder, or else ELEMENTS_PATH.\n" + dibcli.LintDescription,
 		Flags:       dibcli.LintFlags(),
 		Action: func(c *cli.Context) error {
-			passed, err := dibcli.Lint(c, c.Args().Slice())
-			if err == nil && !passed {
-				return cli.Exit("", exitFailure)
-			}
-			return err
+			return dibcli.Lint(c, c.Args().Slice())
 		},
 	}
 }
