@@ -78,8 +78,9 @@ var ruleOfFile = map[string]Rule{
 }
 
 // checkAsBuildDoes keeps, of what a build would say, the part about this element.
-func (c *checker) checkAsBuildDoes() {
-	set, errs := c.Catalog.Inspect(c.Name, append(slices.Clone(c.beside), inEveryBuild...)...)
+// beside is the element that this one tests, if any.
+func (c *checker) checkAsBuildDoes(beside []string) {
+	set, errs := c.Catalog.Inspect(c.Name, slices.Concat(beside, inEveryBuild)...)
 	for _, member := range set.Elements {
 		c.members = append(append(c.members, member.Name), member.Provides...)
 		c.incomplete = c.incomplete || slices.ContainsFunc(member.Deps, func(name string) bool { return !c.index.provided[name] })

@@ -65,16 +65,10 @@ func Run(ctx context.Context, targets []target.Target, options Options) ([]Findi
 		if err != nil {
 			return nil, err
 		}
-		c := newChecker(t, options, known.of(t.Catalog))
-		checkers = append(checkers, c)
+		checkers = append(checkers, check(t, options, known.of(t.Catalog)))
 		for _, test := range tests {
-			inner := newChecker(test, options, known.of(test.Catalog))
-			inner.beside = []string{t.Name}
-			checkers = append(checkers, inner)
+			checkers = append(checkers, check(test, options, known.of(test.Catalog), t.Name))
 		}
-	}
-	for _, c := range checkers {
-		c.check()
 	}
 	if options.Shellcheck != "" && !slices.Contains(options.Disabled, string(ruleShellcheck)) {
 		if err := shellcheck(ctx, options, checkers); err != nil {
@@ -96,8 +90,6 @@ type checker struct {
 	target.Target
 	options Options
 	index   *index
-	// beside is the element that this one tests, if any.
-	beside []string
 
 	// paths has every file and folder of the element, but for its tests.
 	paths   []string
@@ -108,9 +100,15 @@ type checker struct {
 	findings   []Finding
 }
 
-func newChecker(t target.Target, options Options, index *index) *checker {
+// check applies every rule but shellcheck's, which takes many elements at once.
+func check(t target.Target, options Options, index *index, beside ...string) *checker {
 	c := &checker{Target: t, options: options, index: index}
 	c.addPaths(".")
+	c.checkDeps()
+	c.checkAsBuildDoes(beside)
+	c.checkDataFiles()
+	c.checkNodeFiles()
+	c.checkScripts()
 	return c
 }
 
@@ -127,14 +125,6 @@ func (c *checker) addPaths(dir string) {
 			c.addPaths(name)
 		}
 	}
-}
-
-func (c *checker) check() {
-	c.checkDeps()
-	c.checkAsBuildDoes()
-	c.checkDataFiles()
-	c.checkNodeFiles()
-	c.checkScripts()
 }
 
 func (c *checker) mode(name string) fs.FileMode {
