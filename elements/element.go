@@ -69,8 +69,7 @@ func (e Element) readNames(file string) ([]string, error) {
 // fileError puts the file's full path on err, in place of the relative one
 // that fs.FS reports.
 func (e Element) fileError(name string, err error) error {
-	var pathErr *fs.PathError
-	if errors.As(err, &pathErr) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	return &Mistake{Kind: Unreadable, Element: e, File: name, Err: fmt.Errorf("%s: %w", e.Path(name), err)}

@@ -1,7 +1,6 @@
 package elements
 
 import (
-	"bytes"
 	"io"
 	"io/fs"
 	"path"
@@ -164,7 +163,6 @@ func (t hooksTree) start(name string) []byte {
 		return nil
 	}
 	defer file.Close()
-	var data bytes.Buffer
-	_, _ = io.CopyN(&data, file, 256<<10) // Merge reports a file that cannot be read.
-	return textfile.Clean(data.Bytes())
+	data, _ := io.ReadAll(io.LimitReader(file, 256<<10)) // Merge reports a file that cannot be read.
+	return textfile.Clean(data)
 }

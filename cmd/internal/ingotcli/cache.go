@@ -19,7 +19,7 @@ import (
 func cacheCommand() *cli.Command {
 	subcommand := func(name, usage string, action func(*cli.Context, *stepstore.Store) error, flags ...cli.Flag) *cli.Command {
 		return &cli.Command{
-			Name: name, Usage: usage, OnUsageError: onUsageError,
+			Name: name, Usage: usage,
 			Flags: append(flags, &cli.StringFlag{
 				Name: "image-cache", EnvVars: []string{"DIB_IMAGE_CACHE"}, Usage: "the builds' cache `FOLDER` (default: ~/.cache/image-create)",
 			}),

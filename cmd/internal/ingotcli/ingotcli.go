@@ -57,8 +57,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	if err.Error() != "" {
 		fmt.Fprintln(stderr, "ingot:", err)
 	}
-	var coded cli.ExitCoder
-	if errors.As(err, &coded) {
+	if coded, ok := errors.AsType[cli.ExitCoder](err); ok {
 		return coded.ExitCode()
 	}
 	return exitFailure

@@ -53,7 +53,7 @@ var (
 // summary is the first sentence of the first paragraph of prose.
 func summary(readme string) string {
 	for _, paragraph := range paragraphEnd.Split(heading.ReplaceAllString(readme, ""), -1) {
-		text := strings.Join(strings.Fields(strings.ReplaceAll(paragraph, "`", "")), " ")
+		text := plain(paragraph)
 		if text == "" || strings.HasPrefix(text, "..") || strings.ContainsAny(text[:1], "|<") {
 			continue
 		}

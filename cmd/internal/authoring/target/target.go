@@ -53,9 +53,7 @@ func Find(words []string, elementsPath string) ([]Target, error) {
 func open(names, dirs, searchPath []string) ([]Target, error) {
 	var parents []string
 	for _, dir := range dirs {
-		if parent := filepath.Dir(dir); !slices.Contains(parents, parent) {
-			parents = append(parents, parent)
-		}
+		parents = append(parents, filepath.Dir(dir))
 	}
 	var targets []Target
 	catalogs := map[string]*elements.Catalog{}
