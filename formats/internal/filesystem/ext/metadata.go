@@ -2,24 +2,16 @@ package ext
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/ingot/ingot/formats/internal/filesystem/ext4"
+	"github.com/ingot/ingot/formats/internal/filesystem/mkfs"
 	"github.com/ingot/ingot/formats/internal/filesystem/placement"
 	"github.com/ingot/ingot/formats/tree"
 )
-
-var modeOfType = map[tree.Type]uint32{
-	tree.Regular:     unix.S_IFREG,
-	tree.Directory:   unix.S_IFDIR,
-	tree.Symlink:     unix.S_IFLNK,
-	tree.CharDevice:  unix.S_IFCHR,
-	tree.BlockDevice: unix.S_IFBLK,
-	tree.FIFO:        unix.S_IFIFO,
-}
 
 // fixer builds the script that makes the filesystem equal to the entries.
 type fixer struct {
@@ -51,13 +43,13 @@ func (f *fixer) fix(ctx context.Context, e *tree.Entry) error {
 	if !exists {
 		return fmt.Errorf("is listed in the tree, and missing from %s", f.Content.Dir)
 	}
-	retyped := found.mode&unix.S_IFMT != modeOfType[e.Type]
+	retyped := found.mode&unix.S_IFMT != mkfs.TypeBits(e.Type)
 	placeholder := found.mode&unix.S_IFMT == unix.S_IFREG && isDevice(e)
 	if retyped && !placeholder || e.Type == tree.Regular && found.size != e.Size {
 		return fmt.Errorf("has changed in %s since the tree was listed", f.Content.Dir)
 	}
-	if e.Flags != 0 && e.Type != tree.Regular && e.Type != tree.Directory {
-		return errors.New("only files and directories can be immutable or append-only; remove the chattr")
+	if err := ext4.CheckFlags(e); err != nil {
+		return err
 	}
 	if e.HardLink != "" {
 		f.link(e, found, placeholder)
@@ -133,20 +125,14 @@ func (f *fixer) clearPlaceholder(found inode) {
 	}
 }
 
-// setDevice follows the kernel's old_encode_dev and new_encode_dev.
 func (f *fixer) setDevice(e *tree.Entry, found inode) {
-	var short, long uint32
-	if e.Major < 256 && e.Minor < 256 {
-		short = e.Major<<8 | e.Minor
-	} else {
-		long = e.Minor&0xff | e.Major<<8 | (e.Minor&^0xff)<<12
-	}
+	short, long := ext4.Device(e)
 	f.add("sif <%d> block[0] %d", found.number, short)
 	f.add("sif <%d> block[1] %d", found.number, long)
 }
 
 func (f *fixer) setOwnership(e *tree.Entry, found inode) {
-	mode := modeOfType[e.Type] | e.Mode
+	mode := mkfs.TypeBits(e.Type) | e.Mode
 	if e.Type == tree.Symlink {
 		mode |= 0o777
 	}
@@ -163,11 +149,10 @@ func (f *fixer) setOwnership(e *tree.Entry, found inode) {
 
 func (f *fixer) setTimes(e *tree.Entry, found inode) {
 	// An inode keeps 34 bits of seconds; debugfs takes -1 for a failure.
-	seconds := e.ModTime.Unix()
-	f.add("sif <%d> mtime @%d", found.number, seconds&(1<<34-1))
-	if nanoseconds := int64(e.ModTime.Nanosecond()); nanoseconds != 0 && f.geometry.InodeSize > 128 {
-		epoch := (seconds - int64(int32(seconds))) >> 32 & 3
-		f.add("sif <%d> mtime_extra %d", found.number, nanoseconds<<2|epoch)
+	f.add("sif <%d> mtime @%d", found.number, e.ModTime.Unix()&(1<<34-1))
+	if e.ModTime.Nanosecond() != 0 && f.geometry.InodeSize > 128 {
+		_, extra := ext4.Timestamp(e.ModTime)
+		f.add("sif <%d> mtime_extra %d", found.number, extra)
 	}
 	f.add("sif <%d> atime @%d", found.number, f.now())
 	f.add("sif <%d> ctime @%d", found.number, f.now())
@@ -177,7 +162,7 @@ func (f *fixer) setAttributes(e *tree.Entry, found inode) error {
 	// Each attribute costs a 16-byte entry, and the block a header and an end.
 	used := 36
 	for _, x := range e.Xattrs {
-		if x.Name != "system.posix_acl_access" && x.Name != "system.posix_acl_default" {
+		if x.Name != mkfs.AccessACL && x.Name != mkfs.DefaultACL {
 			used += 16 + len(x.Value) // ACLs shrink when stored
 		}
 		if int64(len(x.Value)) > f.geometry.BlockSize || int64(used) > f.geometry.BlockSize+f.geometry.InodeSize {

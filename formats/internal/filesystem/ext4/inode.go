@@ -52,10 +52,26 @@ type file struct {
 // now matches the time that mke2fs was given, which is never 0.
 func (w *writer) now() time.Time { return time.Unix(max(w.Time.Unix(), 1), 0) }
 
-// timestamp follows ext4_encode_extra_time.
-func timestamp(t time.Time) (low, extra uint32) {
+// Timestamp follows ext4_encode_extra_time.
+func Timestamp(t time.Time) (low, extra uint32) {
 	seconds := t.Unix()
 	return uint32(seconds), uint32(t.Nanosecond())<<2 | uint32((seconds-int64(int32(seconds)))>>32&3)
+}
+
+// Device follows the kernel's old_encode_dev and new_encode_dev. One of the two is 0.
+func Device(e *tree.Entry) (short, long uint32) {
+	if e.Major < 256 && e.Minor < 256 {
+		return e.Major<<8 | e.Minor, 0
+	}
+	return 0, e.Minor&0xff | e.Major<<8 | (e.Minor&^0xff)<<12
+}
+
+// CheckFlags refuses chattr's flags on a type of file that cannot have them.
+func CheckFlags(e *tree.Entry) error {
+	if e.Flags != 0 && e.Type != tree.Regular && e.Type != tree.Directory {
+		return errors.New("only files and directories can be immutable or append-only; remove the chattr")
+	}
+	return nil
 }
 
 func (w *writer) writeInode(inode *mkfs.Inode) error {
@@ -86,8 +102,8 @@ func (w *writer) writeInode(inode *mkfs.Inode) error {
 }
 
 func (w *writer) describe(f *file) error {
-	if f.Flags != 0 && f.Type != tree.Regular && f.Type != tree.Directory {
-		return errors.New("only files and directories can be immutable or append-only; remove the chattr")
+	if err := CheckFlags(f.Entry); err != nil {
+		return err
 	}
 	links := f.Links()
 	if links > mostLinks {
@@ -101,8 +117,8 @@ func (w *writer) describe(f *file) error {
 		Mode: uint16(f.StatMode()), Links: uint16(links), Flags: f.Flags, ExtraSize: extraInodeSize,
 		UID: uint16(f.UID), UIDHi: uint16(f.UID >> 16), GID: uint16(f.GID), GIDHi: uint16(f.GID >> 16),
 	}
-	c.Modified, c.ModifiedExtra = timestamp(f.ModTime)
-	now, extra := timestamp(w.now())
+	c.Modified, c.ModifiedExtra = Timestamp(f.ModTime)
+	now, extra := Timestamp(w.now())
 	c.Accessed, c.Changed, c.Created = now, now, now
 	c.AccessedExtra, c.ChangedExtra, c.CreatedExtra = extra, extra, extra
 	return nil
@@ -121,12 +137,8 @@ func (w *writer) writeData(f *file) error {
 	case tree.Symlink:
 		return w.writeSymlink(f)
 	case tree.CharDevice, tree.BlockDevice:
-		// The kernel's old_encode_dev and new_encode_dev.
-		if f.Major < 256 && f.Minor < 256 {
-			le.PutUint32(f.core.Map[:], f.Major<<8|f.Minor)
-		} else {
-			le.PutUint32(f.core.Map[4:], f.Minor&0xff|f.Major<<8|(f.Minor&^0xff)<<12)
-		}
+		short, long := Device(f.Entry)
+		copy(f.core.Map[:], encode(short, long))
 	}
 	return nil
 }

@@ -63,8 +63,11 @@ var kinds = [...]struct {
 	tree.BlockDevice: {unix.S_IFBLK, 4}, tree.FIFO: {unix.S_IFIFO, 5}, tree.Symlink: {unix.S_IFLNK, 7},
 }
 
+// TypeBits returns the part of a mode that gives a file's type.
+func TypeBits(t tree.Type) uint32 { return kinds[t].mode }
+
 // StatMode returns the mode with the file's type in it.
-func (n *Inode) StatMode() uint32 { return kinds[n.Type].mode | n.Mode }
+func (n *Inode) StatMode() uint32 { return TypeBits(n.Type) | n.Mode }
 
 // Links counts the names that lead to the inode, with a directory's . and ..
 func (n *Inode) Links() int {
