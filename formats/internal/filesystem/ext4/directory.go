@@ -90,13 +90,9 @@ func (w *writer) writeDirectory(f *file) error {
 
 // listEntries starts with . and ..
 func (w *writer) listEntries(dir *mkfs.Inode) ([]dirEntry, error) {
-	parent := dir
-	if len(dir.Names) > 0 {
-		parent = dir.Names[0].Dir
-	}
 	entries := append(make([]dirEntry, 0, 2+len(dir.Children)),
 		dirEntry{name: ".", inode: w.numbers[dir.Index], kind: typeOfDir},
-		dirEntry{name: "..", inode: w.numbers[parent.Index], kind: typeOfDir})
+		dirEntry{name: "..", inode: w.numbers[dir.Parent().Index], kind: typeOfDir})
 	for _, child := range dir.Children {
 		if len(child.Text) > longestName {
 			return nil, fmt.Errorf("the name %q is longer than %d bytes; shorten it", child.Text, longestName)

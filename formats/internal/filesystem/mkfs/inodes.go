@@ -69,6 +69,14 @@ func TypeBits(t tree.Type) uint32 { return kinds[t].mode }
 // StatMode returns the mode with the file's type in it.
 func (n *Inode) StatMode() uint32 { return TypeBits(n.Type) | n.Mode }
 
+// Parent returns what a directory's .. leads to, which for the root is itself.
+func (n *Inode) Parent() *Inode {
+	if len(n.Names) == 0 {
+		return n
+	}
+	return n.Names[0].Dir
+}
+
 // Links counts the names that lead to the inode, with a directory's . and ..
 func (n *Inode) Links() int {
 	if n.Type != tree.Directory {

@@ -115,11 +115,7 @@ func (w *writer) writeAttributeBlocks(attributes []attribute, owner uint64) (for
 			return uint32(first)
 		}))
 	}
-	var extents extentList
-	if err := w.placeBlocks(&extents, 0, append(w.hashTree(leaves, 0, owner), values...)); err != nil {
-		return fork{}, err
-	}
-	return w.mapExtents(extents, 0, owner, leastAttributeFork)
+	return w.writeFork(append(w.hashTree(leaves, 0, owner), values...), 0, owner, leastAttributeFork)
 }
 
 // attributeLeaf has entries at its front and names at its end. store keeps a

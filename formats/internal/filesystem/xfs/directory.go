@@ -35,24 +35,17 @@ func entryBytes(name string) int { return (12 + len(name) + 7) &^ 7 }
 
 // writeDirectory uses the smallest of the four forms that holds the names.
 func (w *writer) writeDirectory(dir *mkfs.Inode, room int) (fork, error) {
-	parent := dir
-	if len(dir.Names) > 0 {
-		parent = dir.Names[0].Dir
-	}
-	if short := w.shortDirectory(dir, parent, room); short != nil {
+	if short := w.shortDirectory(dir, room); short != nil {
 		return fork{format: formatLocal, bytes: short, size: int64(len(short))}, nil
 	}
 	owner := w.number(dir)
-	names, hashes := w.packNames(slices.Concat([]mkfs.Name{{Text: ".", Inode: dir}, {Text: "..", Inode: parent}}, dir.Children))
-	var extents extentList
-	var err error
+	names, hashes := w.packNames(slices.Concat([]mkfs.Name{{Text: ".", Inode: dir}, {Text: "..", Inode: dir.Parent()}}, dir.Children))
 	if tail := encode(hashes, uint32(len(hashes)), uint32(0)); len(names) == 1 && namesFrom+len(names[0])+len(tail) <= blockSize {
 		only, _ := w.namesBlock("XDB3", names[0], tail, owner)
-		err = w.placeBlocks(&extents, 0, []unplaced{only})
-	} else {
-		err = w.writeIndexed(&extents, names, hashes, owner)
+		return w.writeFork([]unplaced{only}, blockSize, owner, room)
 	}
-	if err != nil {
+	var extents extentList
+	if err := w.writeIndexed(&extents, names, hashes, owner); err != nil {
 		return fork{}, err
 	}
 	return w.mapExtents(extents, int64(len(names))*blockSize, owner, room)
@@ -60,8 +53,8 @@ func (w *writer) writeDirectory(dir *mkfs.Inode, room int) (fork, error) {
 
 // shortDirectory returns nil if the names do not fit in the inode. Inodes come
 // first on the disk, so their numbers fit in 32 bits.
-func (w *writer) shortDirectory(dir, parent *mkfs.Inode, room int) []byte {
-	short := encode(uint8(len(dir.Children)), uint8(0), uint32(w.number(parent)))
+func (w *writer) shortDirectory(dir *mkfs.Inode, room int) []byte {
+	short := encode(uint8(len(dir.Children)), uint8(0), uint32(w.number(dir.Parent())))
 	offset := namesFrom + entryBytes(".") + entryBytes("..")
 	for _, name := range dir.Children {
 		short = append(short, encode(uint8(len(name.Text)), uint16(offset), []byte(name.Text), name.Inode.EntryType(), uint32(w.number(name.Inode)))...)

@@ -65,6 +65,15 @@ func (w *writer) placeBlocks(list *extentList, first int64, blocks []unplaced) e
 	return nil
 }
 
+// writeFork places blocks of metadata as all that a fork holds.
+func (w *writer) writeFork(blocks []unplaced, size int64, owner uint64, room int) (fork, error) {
+	var extents extentList
+	if err := w.placeBlocks(&extents, 0, blocks); err != nil {
+		return fork{}, err
+	}
+	return w.mapExtents(extents, size, owner, room)
+}
+
 // mapHeader is xfs_btree_block in its long form.
 type mapHeader struct {
 	Magic                   [4]byte

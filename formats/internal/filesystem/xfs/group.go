@@ -3,7 +3,6 @@ package xfs
 import (
 	"cmp"
 	"context"
-	"math/bits"
 	"slices"
 
 	"github.com/ingot/ingot/formats/internal/filesystem/mkfs"
@@ -137,7 +136,7 @@ func (w *writer) allocateInodes(count int) error {
 
 func (g *group) inodeCounts() (all, free int64) {
 	for _, chunk := range g.chunks {
-		free += int64(bits.OnesCount64(chunk.FreeMask))
+		free += int64(chunk.FreeCount)
 	}
 	return int64(len(g.chunks)) * chunkInodes, free
 }

@@ -154,11 +154,7 @@ func (w *writer) writeSymlink(inode *mkfs.Inode, room int) (fork, error) {
 	if len(target) > longestTarget {
 		return fork{}, fmt.Errorf("the link's target has %d bytes and xfs keeps %d; shorten it", len(target), longestTarget)
 	}
-	var extents extentList
-	if err := w.placeBlocks(&extents, 0, w.remoteBlocks("XSLM", target, w.number(inode))); err != nil {
-		return fork{}, err
-	}
-	return w.mapExtents(extents, int64(len(target)), w.number(inode), room)
+	return w.writeFork(w.remoteBlocks("XSLM", target, w.number(inode)), int64(len(target)), w.number(inode), room)
 }
 
 // remoteHeader is both xfs_dsymlink_hdr and xfs_attr3_rmt_hdr.
