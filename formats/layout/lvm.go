@@ -99,15 +99,9 @@ var (
 
 func (p *parser) readLVM(m *mapping) {
 	entries := m.entries("pvs", "physical volume")
-	for _, entry := range entries {
-		p.read(entry, func(pv *mapping) { p.physical[pv.Name] = p.readPhysicalVolume(pv) })
-	}
-	for _, entry := range m.entries("vgs", "volume group") {
-		p.read(entry, p.readVolumeGroup)
-	}
-	for _, entry := range m.entries("lvs", "logical volume") {
-		p.read(entry, p.readLogicalVolume)
-	}
+	p.readEach(entries, p.readPhysicalVolume)
+	p.readEach(m.entries("vgs", "volume group"), p.readVolumeGroup)
+	p.readEach(m.entries("lvs", "logical volume"), p.readLogicalVolume)
 	for _, entry := range entries {
 		if p.usedBy[entry.Name] == "" {
 			entry.fail("", "is in no volume group; list it in the base of one, or remove it")
@@ -141,7 +135,7 @@ func (m *mapping) checkLVMName() {
 	}
 }
 
-func (p *parser) readPhysicalVolume(m *mapping) PhysicalVolume {
+func (p *parser) readPhysicalVolume(m *mapping) {
 	base := m.text("base", "")
 	p.claim(m, base, "partition", "local_loop")
 	metadata, alignment := int64(0), int64(mib)
@@ -150,7 +144,7 @@ func (p *parser) readPhysicalVolume(m *mapping) PhysicalVolume {
 		"--dataalignment": arguments.Number(&alignment, kib, 4*kib, gib),
 	})
 	header := sparse.RoundUp(max(metadata+4*kib, mib), sparse.RoundUp(alignment, 4*kib))
-	return PhysicalVolume{Node: m.Node, Base: base, ID: p.newLVMID(m), HeaderBytes: header}
+	p.physical[m.Name] = PhysicalVolume{Node: m.Node, Base: base, ID: p.newLVMID(m), HeaderBytes: header}
 }
 
 func (p *parser) readVolumeGroup(m *mapping) {

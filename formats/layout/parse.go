@@ -118,7 +118,7 @@ func (p *parser) addNode(kind string, n *yaml.Node, parent string) {
 	if m.base != "" {
 		m.Name = kind + "_" + m.base
 	}
-	m.rename(m.text("name", ""))
+	m.Name = cmp.Or(m.text("name", ""), m.Name)
 	p.nodes[kind] = append(p.nodes[kind], m)
 	p.addChildren(m)
 	if kind == "partitioning" {
@@ -140,13 +140,13 @@ func (p *parser) addChildren(m *mapping) {
 }
 
 func (p *parser) readNodes() {
-	p.each("local_loop", p.readDisk)
-	p.each("partitioning", p.readTable)
-	p.each("partition", p.readPartition)
-	p.each("lvm", p.readLVM)
-	p.each("mkfs", p.readFilesystem)
-	p.each("mount", p.readMount)
-	p.each("fstab", p.readFstab)
+	p.readEach(p.nodes["local_loop"], p.readDisk)
+	p.readEach(p.nodes["partitioning"], p.readTable)
+	p.readEach(p.nodes["partition"], p.readPartition)
+	p.readEach(p.nodes["lvm"], p.readLVM)
+	p.readEach(p.nodes["mkfs"], p.readFilesystem)
+	p.readEach(p.nodes["mount"], p.readMount)
+	p.readEach(p.nodes["fstab"], p.readFstab)
 
 	whole := Node{Name: "layout", Line: 1}
 	if len(p.nodes["local_loop"]) == 0 {
@@ -157,20 +157,16 @@ func (p *parser) readNodes() {
 	}
 }
 
-func (p *parser) each(kind string, read func(*mapping)) {
-	for _, m := range p.nodes[kind] {
-		p.read(m, read)
+func (p *parser) readEach(nodes []*mapping, read func(*mapping)) {
+	for _, m := range nodes {
+		if first := p.named[m.Name]; first == nil {
+			p.named[m.Name] = m
+		} else if m.Name != m.kind {
+			m.fail("name", "line %d uses this name too; rename one of them", first.Line)
+		}
+		read(m)
+		m.warnOfUnknownKeys()
 	}
-}
-
-func (p *parser) read(m *mapping, read func(*mapping)) {
-	if first := p.named[m.Name]; first == nil {
-		p.named[m.Name] = m
-	} else if m.Name != m.kind {
-		m.fail("name", "line %d uses this name too; rename one of them", first.Line)
-	}
-	read(m)
-	m.warnOfUnknownKeys()
 }
 
 // claim makes m the one user of a base of the given kinds.

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -164,16 +165,10 @@ func (m *mapping) entries(key, kind string) []*mapping {
 	var entries []*mapping
 	for _, item := range items {
 		entry := m.parser.mapping(kind, item)
-		entry.rename(entry.required("name", "root"))
+		entry.Name = cmp.Or(entry.required("name", "root"), kind)
 		entries = append(entries, entry)
 	}
 	return entries
-}
-
-func (m *mapping) rename(name string) {
-	if name != "" {
-		m.Name = name
-	}
 }
 
 func (m *mapping) warnOfUnknownKeys() {
