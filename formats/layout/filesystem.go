@@ -32,7 +32,7 @@ var kinds = map[Type]kind{
 	VFAT:  {11, estimate.FAT, nil},
 	Swap:  {16, estimate.Swap, nil},
 	XFS:   {12, estimate.XFS, errorOf(estimate.ReadXFSOptions)},
-	Btrfs: {255, estimate.Btrfs, errorOf(estimate.ReadBtrfsOptions)},
+	Btrfs: {255, estimate.Btrfs, errorOf(estimate.BtrfsCopies)},
 }
 
 func errorOf[T any](read func([]string) (T, error)) func([]string) error {

@@ -20,7 +20,7 @@ import (
 )
 
 // Archive writes the image to w, as docker save does or as an OCI layout in a tar.
-func (i Image) Archive(ctx context.Context, w io.Writer, target Target, t *tree.Tree, progress Progress) error {
+func (i Image) Archive(ctx context.Context, w io.Writer, target Target, t *tree.Tree, progress func(done, total int64)) error {
 	p, err := i.pack(ctx, t, i.Flavour == OCI, progress)
 	if err != nil {
 		return err
@@ -100,7 +100,7 @@ func RequireEngine(purpose string) error { return hosttool.Require("docker", "do
 
 // Load gives the image to the local engine. The docker command finds it,
 // whatever context or socket it is set up with.
-func (i Image) Load(ctx context.Context, target Target, t *tree.Tree, progress Progress) error {
+func (i Image) Load(ctx context.Context, target Target, t *tree.Tree, progress func(done, total int64)) error {
 	_, err := hosttool.Feed(ctx, exec.CommandContext(ctx, "docker", "load"), func(w io.Writer) error {
 		return i.Archive(ctx, w, target, t, progress)
 	})

@@ -34,9 +34,6 @@ const (
 	OCI
 )
 
-// Progress is told how many bytes of a tree's content are packed.
-type Progress func(done, total int64)
-
 // Image is what an image has besides its files.
 type Image struct {
 	Flavour  Flavour
@@ -61,13 +58,11 @@ type packed struct {
 }
 
 func (p *packed) remove() {
-	if p.layerFile != nil {
-		p.layerFile.Close()
-	}
+	p.layerFile.Close()
 	os.RemoveAll(p.scratch)
 }
 
-func (i Image) pack(ctx context.Context, t *tree.Tree, compress bool, progress Progress) (*packed, error) {
+func (i Image) pack(ctx context.Context, t *tree.Tree, compress bool, progress func(done, total int64)) (*packed, error) {
 	scratch, err := os.MkdirTemp(i.WorkDir, "container-")
 	if err != nil {
 		return nil, err
@@ -84,7 +79,7 @@ func (i Image) pack(ctx context.Context, t *tree.Tree, compress bool, progress P
 	return p, nil
 }
 
-func (p *packed) writeLayer(ctx context.Context, t *tree.Tree, compress bool, progress Progress) (diffID digest.Digest, err error) {
+func (p *packed) writeLayer(ctx context.Context, t *tree.Tree, compress bool, progress func(done, total int64)) (diffID digest.Digest, err error) {
 	if p.layerFile, err = os.Create(filepath.Join(p.scratch, "layer")); err != nil {
 		return "", err
 	}

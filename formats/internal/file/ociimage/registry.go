@@ -12,7 +12,7 @@ import (
 
 // Push uploads the image's blobs. The tag moves only when finish is called.
 // Credentials come from where docker login and podman login put them.
-func (i Image) Push(ctx context.Context, target Target, t *tree.Tree, progress Progress) (finish func() error, err error) {
+func (i Image) Push(ctx context.Context, target Target, t *tree.Tree, progress func(done, total int64)) (finish func() error, err error) {
 	p, err := i.pack(ctx, t, true, progress)
 	if err != nil {
 		return nil, err

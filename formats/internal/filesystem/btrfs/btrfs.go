@@ -71,8 +71,7 @@ const (
 
 type writer struct {
 	*mkfs.Job
-	estimate.BtrfsOptions
-	out *mkfs.Output
+	copies int64 // of the metadata
 	// The ids of the filesystem, its device, its chunk tree and its one subvolume.
 	id, device, chunkTreeID, subvolume uuid.UUID
 
@@ -86,8 +85,8 @@ type writer struct {
 
 // Write makes the filesystem.
 func Write(ctx context.Context, job *mkfs.Job) (err error) {
-	w := &writer{Job: job, out: job.Output(), buffer: make([]byte, readSize)}
-	if w.BtrfsOptions, err = estimate.ReadBtrfsOptions(job.Options); err != nil {
+	w := &writer{Job: job, buffer: make([]byte, readSize)}
+	if w.copies, err = estimate.BtrfsCopies(job.Options); err != nil {
 		return err
 	}
 	if w.id, err = uuid.Parse(job.UUID); err != nil {
@@ -96,7 +95,7 @@ func Write(ctx context.Context, job *mkfs.Job) (err error) {
 	derive := func(purpose string) uuid.UUID { return uuid.NewSHA1(w.id, []byte(purpose+job.HashSeed)) }
 	w.device, w.chunkTreeID, w.subvolume = derive("device"), derive("chunk tree"), derive("subvolume")
 
-	w.system = chunk{kind: systemChunk, start: mib, size: estimate.BtrfsSystemChunk, copies: w.Copies}
+	w.system = chunk{kind: systemChunk, start: mib, size: estimate.BtrfsSystemChunk, copies: w.copies}
 	inodes := job.Inodes()
 	if err := w.placeFiles(ctx, inodes); err != nil {
 		return err
@@ -119,8 +118,7 @@ func Write(ctx context.Context, job *mkfs.Job) (err error) {
 			return err
 		}
 	}
-	w.writeSuperblocks(trees)
-	return w.out.Flush()
+	return w.writeSuperblocks(trees)
 }
 
 func encode(values ...any) []byte { return mkfs.Encode(binary.LittleEndian, values...) }

@@ -59,12 +59,12 @@ func (w *writer) placeTrees(f *forest) (err error) {
 	f.chunks.home, f.chunks.start = &w.system, uint64(w.system.start)
 
 	others := f.all()[1:]
-	w.metadata = chunk{kind: metadataChunk, copies: w.Copies}
+	w.metadata = chunk{kind: metadataChunk, copies: w.copies}
 	for _, t := range others {
 		w.metadata.used += int64(t.bytes())
 	}
 	w.metadata.size = estimate.BtrfsMetadataChunk(w.metadata.used)
-	w.metadata.start, _, err = w.freeRange(w.Copies * w.metadata.size)
+	w.metadata.start, _, err = w.freeRange(w.copies * w.metadata.size)
 	if !w.Packed && w.metadata.end()+estimate.BtrfsUnallocated > w.Size {
 		return placement.ErrFull
 	}
@@ -164,7 +164,7 @@ const (
 	incompatibleFeatures = 0x161
 )
 
-func (w *writer) writeSuperblocks(f *forest) {
+func (w *writer) writeSuperblocks(f *forest) error {
 	system := w.chunkItem(w.system)
 	systemChunks := encode(system.key, system.data)
 	sb := superblock{
@@ -180,11 +180,13 @@ func (w *writer) writeSuperblocks(f *forest) {
 	for _, c := range w.chunks() {
 		sb.Used += uint64(c.used)
 	}
+	out := w.Output()
 	for _, at := range superblocks {
 		if sb.Address = uint64(at); sb.Address+blockSize < sb.Size {
 			block := make([]byte, blockSize)
 			copy(block, encode(sb, systemChunks))
-			w.out.Put(at, seal(block))
+			out.Put(at, seal(block))
 		}
 	}
+	return out.Flush()
 }

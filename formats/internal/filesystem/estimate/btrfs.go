@@ -19,13 +19,9 @@ const (
 	BtrfsUnallocated = 16 * mib
 )
 
-// BtrfsOptions is what mkfs.btrfs's arguments ask for.
-type BtrfsOptions struct {
-	Copies int64 // of the metadata
-}
-
-// ReadBtrfsOptions reads mkfs.btrfs's arguments.
-func ReadBtrfsOptions(options []string) (BtrfsOptions, error) {
+// BtrfsCopies reads mkfs.btrfs's arguments, and returns how many copies of the
+// metadata they ask for.
+func BtrfsCopies(options []string) (int64, error) {
 	profile := "dup"
 	err := arguments.Table{
 		"-f --force": nil, "-q --quiet": nil, "-K --nodiscard": nil,
@@ -36,9 +32,9 @@ func ReadBtrfsOptions(options []string) (BtrfsOptions, error) {
 		"--csum --checksum": arguments.OneOf(nil, "crc32c"),
 	}.Read("mkfs.btrfs", options)
 	if profile == "single" {
-		return BtrfsOptions{Copies: 1}, err
+		return 1, err
 	}
-	return BtrfsOptions{Copies: 2}, err
+	return 2, err
 }
 
 // BtrfsMetadataChunk returns the size of a chunk for so many bytes of trees. The
@@ -53,7 +49,7 @@ func Btrfs(content *subtree.Part, options []string) Estimate {
 		perExtent = 3 * (25 + 53) // in the file, among all extents, and a hole before it
 		perXattr  = 25 + 30
 	)
-	o, _ := ReadBtrfsOptions(options)
+	copies, _ := BtrfsCopies(options)
 	var data, items int64
 	for _, e := range content.Entries {
 		if items += perName + 3*int64(len(path.Base(e.Path))); e.HardLink != "" {
@@ -74,6 +70,6 @@ func Btrfs(content *subtree.Part, options []string) Estimate {
 	trees := items + items/3 + 16*BtrfsNodeSize
 	// The metadata follows the data, unless it would then cover the second
 	// superblock, at 64 MiB.
-	need := max(data+o.Copies*BtrfsSystemChunk+4*mib, 65*mib) + o.Copies*BtrfsMetadataChunk(trees) + BtrfsUnallocated
+	need := max(data+copies*BtrfsSystemChunk+4*mib, 65*mib) + copies*BtrfsMetadataChunk(trees) + BtrfsUnallocated
 	return Estimate{Content: data + trees, Need: func(int64) int64 { return need }}
 }
