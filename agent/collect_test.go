@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"encoding/pem"
+	"fmt"
 	"net"
 	"net/http/httptest"
 	"os"
@@ -192,7 +193,9 @@ func TestStateOfFormat1Opens(t *testing.T) {
 		_, content, _ = strings.Cut(content, " ")
 		n.write(name, strings.ReplaceAll(content, "http://heat.example", s.URL))
 	}
+	before := snapshot(t, n.path(""))
 	contains(t, n.status(), "{request 503}", "{cut interrupted }", "[{owed}]")
+	equal(t, "files after status", fmt.Sprint(snapshot(t, n.path(""))), fmt.Sprint(before))
 	n.poll()
 	equal(t, "result", s.onlySignal(t, "owed")["result"], "kept")
 	contains(t, s.onlySignal(t, "cut"), "cut short")

@@ -129,6 +129,7 @@ func describe(store deployed.Store, d deployment.Deployment, runs []deployed.Run
 		r.Started = marker.ModTime().UTC()
 	}
 	data, resultErr := store.Result(d.ID)
+	begun := slices.ContainsFunc(runs, func(run deployed.Run) bool { return run.ID == d.ID })
 	switch {
 	case markerErr != nil && completion.Signalled(d.ID) && d.LacksGroup():
 		r.State, r.StatusCode, r.Stderr = failed, "1", completion.NoGroup
@@ -143,18 +144,10 @@ func describe(store deployed.Store, d deployment.Deployment, runs []deployed.Run
 		r.Stdout, r.Stderr = data.Get(deployment.StdoutKey).Text(), data.Get(deployment.StderrKey).Text()
 	case resultErr == nil:
 		r.State = succeeded
-	case slices.ContainsFunc(runs, func(run deployed.Run) bool { return run.ID == d.ID }):
-		r.State = runState(store)
+	case begun && filelock.IsHeld(store.LockFile()):
+		r.State = running
+	case begun:
+		r.State = interrupted
 	}
 	return r
-}
-
-// runState tells a run that is under way from one whose runner has died.
-func runState(store deployed.Store) string {
-	lock, err := filelock.TryOpen(store.LockFile())
-	if err != nil {
-		return running
-	}
-	_ = lock.Close()
-	return interrupted
 }
