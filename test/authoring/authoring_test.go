@@ -115,6 +115,14 @@ func TestLintSparesHabitsThatWork(t *testing.T) {
 	site.Contains(t, s.Run("ingot", "plan", "tiny", "usual"), "30-wrong:4: a loop mount")
 }
 
+func TestTheStatusOfAFailingToolIsNotIngots(t *testing.T) {
+	s := site.New(t)
+	s.Element("usual", site.Files{"root.d/10-hook": site.Hook("true")})
+	s.Write("mocks", site.Files{"shellcheck": site.Hook("exit 2")})
+	withMock := `PATH=$PWD/mocks:$PATH exec ingot lint usual`
+	site.Contains(t, fails(t, s, "sh", "-c", withMock), "shellcheck gave no report")
+}
+
 func TestLintIsQuietOnTheLibrary(t *testing.T) {
 	s := site.New(t)
 	fixture.Check(t, os.CopyFS(s.Path("library"), os.DirFS(site.Checkout()+"/elements/library")))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/exec"
 	"os/signal"
 	"syscall"
 
@@ -57,7 +58,9 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	if err.Error() != "" {
 		fmt.Fprintln(stderr, "ingot:", err)
 	}
-	if coded, ok := errors.AsType[cli.ExitCoder](err); ok {
+	// The failure of another program has a status too, which would mean something else here.
+	coded, ok := errors.AsType[cli.ExitCoder](err)
+	if _, ofOtherProgram := coded.(*exec.ExitError); ok && !ofOtherProgram {
 		return coded.ExitCode()
 	}
 	return exitFailure
