@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -77,12 +78,13 @@ func (p *planner) keepExistingDisk() bool {
 	if kept == nil {
 		return false
 	}
-	for setting, value := range map[string]string{
+	settings := map[string]string{
 		"--root-label (ROOT_LABEL)": p.Disk.Options.RootLabel, "--mkfs-options (MKFS_OPTS)": p.Disk.Options.MkfsOptions,
 		"--max-online-resize (MAX_ONLINE_RESIZE)": p.Disk.Options.MaxOnlineResize, "FS_TYPE": p.Call.Env["FS_TYPE"],
 		"--mkfs-journal-size (DIB_JOURNAL_SIZE)": p.Env["DIB_JOURNAL_SIZE"], "DIB_BLOCK_SIZE": p.Env["DIB_BLOCK_SIZE"],
-	} {
-		if value != "" {
+	}
+	for _, setting := range slices.Sorted(maps.Keys(settings)) {
+		if settings[setting] != "" {
 			p.problem(fmt.Errorf("%s cannot apply to the disk of %s, which is kept; %s", setting, p.request.ExistingImage, newLayoutHint))
 		}
 	}
