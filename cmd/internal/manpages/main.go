@@ -19,7 +19,7 @@ import (
 
 func main() {
 	if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "usage: manuals SHARE-DIR")
+		fmt.Fprintln(os.Stderr, "usage: manpages SHARE-DIR")
 		os.Exit(2)
 	}
 	for _, app := range append(dibcli.Describe(), ingotcli.Describe()) {
