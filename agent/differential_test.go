@@ -169,7 +169,8 @@ func TestCollectMatchesPython(t *testing.T) {
 			"[local]\npath = local\npath = absent\n[heat_local]\npath = boot\npath = boot2\n", 0o644)
 		for step := range 3 {
 			if step == 0 || w.IntN(2) == 0 {
-				server.serve(w.heatMetadata())
+				// Where simplejson is installed, the Python tool takes a served NaN for a change at every poll.
+				server.serve(strings.ReplaceAll(w.heatMetadata(), "NaN", "null"))
 				w.write("local/"+w.pick("a", "B.json", ".hidden"), w.value(2), 0o644)
 				w.write(w.pick("boot", "boot2"), `{"k": `+w.value(2)+`, "`+w.pick(keys...)+`": 1}`, 0o644)
 			}
