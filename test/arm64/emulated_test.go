@@ -84,7 +84,7 @@ func TestDebianBoots(t *testing.T) {
 	s.Build("-a", "arm64", "-n", "-u", "-o", "arm", "--logfile", "build.log", "debian-minimal", "vm", "guest-probe", "small-initramfs")
 	t.Logf("built in %s", time.Since(start).Round(time.Second))
 
-	report := guest.Machine{Image: s.Path("arm.qcow2"), Firmware: guest.ARM64UEFI, Timeout: 30 * time.Minute}.Run(t, `
+	report := guest.Machine{Image: s.Path("arm.qcow2"), Firmware: guest.ARM64UEFI}.Run(t, `
 		echo "$(uname -m) runs $(dpkg --print-architecture) packages"
 		echo "state $(systemctl is-system-running --wait)"
 		systemctl --failed --no-legend

@@ -5,7 +5,6 @@ package distros_test
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/ingot/ingot/internal/testkit/guest"
 	"github.com/ingot/ingot/internal/testkit/site"
@@ -71,7 +70,7 @@ func TestBootFedoraStandIn(t *testing.T) {
 	s.Build("-o", "fedora", "-u", "-p", "greeter", "fedora", "vm", "block-device-efi", "spares", "guest-probe")
 	site.Contains(t, s.Read("fedora.d/build.json"), `"base_digest": "sha256:`)
 
-	report := guest.Machine{Image: s.Path("fedora.qcow2"), Firmware: guest.UEFI, Timeout: 40 * time.Minute}.Run(t, inspectRPM+`
+	report := guest.Machine{Image: s.Path("fedora.qcow2"), Firmware: guest.UEFI}.Run(t, inspectRPM+`
 		hello
 		dnf --version | head -n 1
 		echo "dracut ran $(wc -l </var/lib/dracut-runs) time"
@@ -107,7 +106,7 @@ func TestBootRockyStandIn(t *testing.T) {
       - {name: root, size: 100%, mkfs: {type: ext4, mount: {mount_point: /, fstab: {fsck-passno: 1}}}}`))
 	s.Build("-o", "rocky", "-u", "-p", "curl", "rocky-container", "vm", "block-device-efi", "guest-probe")
 
-	report := guest.Machine{Image: s.Path("rocky.qcow2"), Firmware: guest.UEFI, Timeout: 30 * time.Minute}.Run(t, inspectRPM+`
+	report := guest.Machine{Image: s.Path("rocky.qcow2"), Firmware: guest.UEFI}.Run(t, inspectRPM+`
 		echo "addresses [$(grep -Eo '^(baseurl|mirrorlist)' /etc/yum.repos.d/rocky.repo)]"
 		rpm -q curl
 		cmp /boot/efi/EFI/{BOOT/BOOTX64.EFI,rocky/shimx64.efi}`)

@@ -63,7 +63,7 @@ var fillDisks string
 
 // agreesWithAGuest boots the customised image by BIOS.
 func agreesWithAGuest(t *testing.T, s *site.Site) {
-	machine := guest.Machine{Image: s.Path("out/site.qcow2"), Firmware: guest.BIOS, Timeout: 40 * time.Minute}
+	machine := guest.Machine{Image: s.Path("out/site.qcow2"), Firmware: guest.BIOS}
 	for name, format := range map[string]string{"old": "qcow2", "new": "raw"} {
 		s.Run("qemu-img", "create", "-f", format, name, "1G")
 		machine.Extra = append(machine.Extra, "-drive", "if=none,id="+name+",format="+format+",file="+s.Path(name), "-device", "virtio-blk-pci,drive="+name+",serial="+name)

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/ingot/ingot/internal/testkit/guest"
 	"github.com/ingot/ingot/internal/testkit/site"
@@ -124,7 +123,7 @@ func TestBootWithSwapFilesAndGrowTheRoot(t *testing.T) {
 			done`),
 	})
 	s.Build("-o", "image", "debian-minimal", "vm", "swap-files")
-	report := guest.Machine{Image: s.Path("image.qcow2"), DiskSize: "200G", Timeout: 30 * time.Minute}.Run(t, `set -e
+	report := guest.Machine{Image: s.Path("image.qcow2"), DiskSize: "200G"}.Run(t, `set -e
 		for dir in /var /srv /home /opt; do swapon $dir/swap; echo "$dir reserves $(($(stat -c %b $dir/reserved) / 2048))"; done
 		echo "swap files: $(swapon --noheadings | wc -l)"
 		echo ', +' | sfdisk --force --no-reread -N 4 /dev/vda && partx --update --nr 4 /dev/vda && resize2fs /dev/vda4

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/ingot/ingot/internal/testkit/fixture"
 	"github.com/ingot/ingot/internal/testkit/guest"
@@ -59,7 +58,7 @@ func (g group) build(t *testing.T, s *site.Site, command string, args ...string)
 // kernelBoot starts a machine with no firmware or boot loader in between.
 func kernelBoot(image, kernel, initrd, arguments string) guest.Machine {
 	return guest.Machine{
-		Image: image, Format: "raw", DiskOptions: ",bootindex=1", Timeout: 10 * time.Minute,
+		Image: image, Format: "raw", DiskOptions: ",bootindex=1",
 		Extra: []string{"-no-reboot", "-kernel", kernel, "-initrd", initrd, "-append", "console=ttyS0 panic=-1 " + arguments},
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/ingot/ingot/internal/testkit/fixture"
 	"github.com/ingot/ingot/internal/testkit/guest"
@@ -85,7 +84,7 @@ func serverOf(t *testing.T, stack *openstack.Stack, name, image string, ports ..
 	fixture.Check(t, err)
 
 	return guest.Machine{
-		Image: image, Firmware: guest.BIOS, Timeout: 45 * time.Minute,
+		Image: image, Firmware: guest.BIOS,
 		Seed:    map[string]string{"meta-data": fmt.Sprintf("instance-id: %s\nlocal-hostname: %[1]s\n", name), "user-data": string(userData)},
 		Network: []string{"-netdev", cloudNetwork(ports...), "-device", "virtio-net-pci,netdev=net,romfile="},
 	}

@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/ingot/ingot/internal/testkit/guest"
 	"github.com/ingot/ingot/internal/testkit/site"
@@ -127,7 +126,7 @@ func TestDebianEnforcesFromThinLVMAndDeploys(t *testing.T) {
 	s.Build("-n", "-u", "-o", "labelled", "--logfile", "selinux.log", "debian-minimal", "vm", "policy", "guest-probe")
 
 	network, signal := mockHeat(t)
-	report := guest.Machine{Image: s.Path("labelled.qcow2"), Network: network, Timeout: 40 * time.Minute}.Run(t, awaitDeployment+inspect)
+	report := guest.Machine{Image: s.Path("labelled.qcow2"), Network: network}.Run(t, awaitDeployment+inspect)
 	t.Log(report, signal.Load())
 	site.Contains(t, fmt.Sprint(signal.Load()), "ran while Enforcing")
 	site.Contains(t, report, "mode Enforcing", "failed: []", "/etc/deployed system_u:object_r:etc_",

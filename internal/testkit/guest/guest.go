@@ -39,6 +39,9 @@ const RebootStatus = 111
 // which is slow to emulate.
 const QuickCPU = "qemu64,vendor=AuthenticAMD,+ssse3,+sse4.1,+sse4.2,+popcnt"
 
+// hungAfter is generous, since an emulated guest on a busy host is many times slower than alone.
+const hungAfter = 45 * time.Minute
+
 // Machine describes one boot.
 type Machine struct {
 	// Image is never changed. Format is qcow2 unless set.
@@ -85,7 +88,7 @@ func (m Machine) Try(t testing.TB, script string) (string, error) {
 	args = append(args, "-serial", "file:"+console,
 		"-drive", "if=none,id=probe,format=raw,file="+probe, "-device", "virtio-blk-pci,drive=probe,serial=ingot-probe")
 
-	ctx, cancel := context.WithTimeout(t.Context(), cmp.Or(m.Timeout, 15*time.Minute))
+	ctx, cancel := context.WithTimeout(t.Context(), cmp.Or(m.Timeout, hungAfter))
 	defer cancel()
 	go stopAtPanic(ctx, cancel, console)
 	emulator := exec.CommandContext(ctx, args[0], args[1:]...)
