@@ -45,7 +45,7 @@ func TestGoInstall(t *testing.T) {
 	want(t, `cd ..; env -u CGO_ENABLED go install ./cmd/...; echo "[$(ls "$GOBIN" | LC_ALL=C sort | xargs)]"`,
 		"[dib-lint disk-image-create diskimage-builder element-info ingot ingot-agent ramdisk-image-create]")
 	s.Set("PATH", s.Path("bin")+":/usr/bin:/bin")
-	site.Contains(t, s.Run("element-info", "--expand-dependencies", "tiny"), "install-bin")
+	site.Contains(t, s.Run("element-info", "tiny"), "install-bin")
 	if !s.BuildTar("ingot-agent").Has("/usr/bin/ingot-agent") {
 		t.Error("the image has no agent")
 	}
