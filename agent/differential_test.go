@@ -156,6 +156,8 @@ func TestRefreshMatchesPython(t *testing.T) {
 }
 
 func TestCollectMatchesPython(t *testing.T) {
+	// The Python tool takes NaN for a change at every poll if it is a whole file, or was parsed by simplejson.
+	noNaN := strings.NewReplacer("NaN", "null").Replace
 	forSeeds(t, 2, func(w *twins) {
 		server := newStandIn(w.t)
 		collectors := []string{"heat_local", "ec2", "cfn", "heat", "request", "local"}
@@ -169,9 +171,8 @@ func TestCollectMatchesPython(t *testing.T) {
 			"[local]\npath = local\npath = absent\n[heat_local]\npath = boot\npath = boot2\n", 0o644)
 		for step := range 3 {
 			if step == 0 || w.IntN(2) == 0 {
-				// Where simplejson is installed, the Python tool takes a served NaN for a change at every poll.
-				server.serve(strings.ReplaceAll(w.heatMetadata(), "NaN", "null"))
-				w.write("local/"+w.pick("a", "B.json", ".hidden"), w.value(2), 0o644)
+				server.serve(noNaN(w.heatMetadata()))
+				w.write("local/"+w.pick("a", "B.json", ".hidden"), noNaN(w.value(2)), 0o644)
 				w.write(w.pick("boot", "boot2"), `{"k": `+w.value(2)+`, "`+w.pick(keys...)+`": 1}`, 0o644)
 			}
 			w.write("status", w.pick("0", "0", "7"), 0o644)
