@@ -24,3 +24,12 @@ func TestProgressFollowsTheConsole(t *testing.T) {
 		}
 	})
 }
+
+func TestAMenuIsReadRowByRow(t *testing.T) {
+	var s screen
+	s.watch(strings.NewReader("\x1b[2J\x1b[05;03H\x1b[7m*Debian   \x1b[0m\x1b[06;03H Advanced\x1b[Bboots in 5s.   \x1b[23;01fboots \x1b[1min 4s.\x1b[05;78H"), nil, func(error) {})
+	want := []string{"*Debian", " Advanced", "boots in 5s.", "boots in 4s."}
+	if got := s.lines(); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

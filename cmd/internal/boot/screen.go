@@ -29,6 +29,9 @@ var deadEnds = []struct{ text, meaning string }{
 
 var escapeSequence = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|[\]P][^\a\x1b]*(\a|\x1b\\)?|.)`)
 
+// rowChange is how the menus of GRUB and of firmware start a line.
+var rowChange = regexp.MustCompile(`\x1b\[[0-9;]*[ABEFHdf]`)
+
 // screen is the end of what the guest wrote to its serial port.
 type screen struct {
 	mu     sync.Mutex
@@ -60,7 +63,8 @@ func (s *screen) watch(console io.Reader, log io.Writer, abort func(error)) {
 func (s *screen) lines() (lines []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	text := escapeSequence.ReplaceAllString(strings.ToValidUTF8(string(s.recent), ""), "")
+	text := rowChange.ReplaceAllString(strings.ToValidUTF8(string(s.recent), ""), "\n")
+	text = escapeSequence.ReplaceAllString(text, "")
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		line = strings.Map(func(r rune) rune {
 			if unicode.IsPrint(r) {
