@@ -129,6 +129,9 @@ func TestEnroll(t *testing.T) {
 			}
 		}
 	}()
+	if t.Failed() {
+		return // the stack would wait for that host until the time limit
+	}
 	stack.Await(t, "CREATE_COMPLETE")
 
 	t.Setenv("OS_AUTH_URL", "")
